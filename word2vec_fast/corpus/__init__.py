@@ -1,0 +1,1 @@
+"""From files, iterables and arrays to blocks of ids."""

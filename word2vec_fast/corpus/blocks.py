@@ -1,0 +1,94 @@
+"""Every kind of input becomes blocks: ids into a small list of the block's own words.
+
+Blocks need no vocabulary, so threads make them independently and a corpus is read once.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from word2vec_fast.formats import keys
+from word2vec_fast.kernels import _text
+from word2vec_fast.system import text
+from word2vec_fast.system.threads import ordered_map
+
+BREAK = -1  # the id that ends a sentence
+BLOCK_TOKENS = 1 << 19
+
+
+class Block(NamedTuple):
+    ids: np.ndarray  # int32; a sentence may go on in the next block
+    words: keys.PackedWords
+    counts: np.ndarray  # int64, by word
+
+
+def text_blocks(texts: Iterable[bytes], name: str, workers: int) -> Iterator[Block]:
+    def split(block: bytes) -> Block:
+        ids, table = _text.split_text(block)
+        if np.diff(table.words[1]).max(initial=0) > text.MAX_WORD_BYTES:
+            raise text.word_too_long(name)
+        return Block(ids, table.words, table.counts)
+
+    return ordered_map(split, texts, workers)
+
+
+def integer_blocks(values: np.ndarray, ends: np.ndarray, workers: int) -> Iterator[Block]:
+    def split(start: int) -> Block:
+        stop = start + BLOCK_TOKENS
+        first, last = np.searchsorted(ends, [start or -1, stop], side="right")
+        block = np.ascontiguousarray(values[start:stop], np.int64)
+        ids, table = _text.split_integers(block, ends[first:last] - start)
+        return Block(ids, table.words, table.counts)
+
+    return ordered_map(split, range(0, len(values), BLOCK_TOKENS), workers)
+
+
+def _as_list(sentence: Any, number: int) -> list[Any]:
+    if isinstance(sentence, str | bytes):
+        raise TypeError(
+            f"sentence {number} is the string {sentence!r:.60}, not a list of tokens; pass "
+            "[text.split() for text in texts], or corpus_file= for paths"
+        )
+    if isinstance(sentence, np.ndarray) and sentence.ndim:
+        return sentence.tolist()
+    if not isinstance(sentence, Iterable):
+        raise TypeError(f"sentence {number} is {sentence!r:.60}, not a list of tokens")
+    return list(sentence)
+
+
+def _as_key(token: Any, number: int) -> keys.Key:
+    is_nan = isinstance(token, float | np.floating) and token != token
+    if token is None or is_nan:
+        raise ValueError(f"sentence {number} holds {token}; drop missing values first")
+    try:
+        return keys.plain(token)
+    except TypeError as error:
+        raise TypeError(f"sentence {number}: {error}") from None
+
+
+def sentence_blocks(sentences: Iterable[Any]) -> Iterator[Block]:
+    iterator, n_sentences = iter(sentences), 0
+    while True:
+        ids, words = _text.split_sentences(iterator, BLOCK_TOKENS, n_sentences, _as_list, _as_key)
+        if len(ids):
+            counts = np.bincount(ids + 1)
+            n_sentences += int(counts[0])
+            yield Block(ids, keys.pack(words), counts[1:])
+        if len(ids) < BLOCK_TOKENS:
+            return
+
+
+def sentences_of(blocks: Iterable[Block]) -> Iterator[list[keys.Key]]:
+    """Turn blocks back into lists of keys, leaving out empty sentences."""
+    sentence: list[keys.Key] = []
+    for block in blocks:
+        words = keys.unpack(block.words)
+        tokens = np.fromiter([*words, None], object)[block.ids]
+        start = 0
+        for stop in np.flatnonzero(block.ids == BREAK).tolist():
+            sentence += tokens[start:stop].tolist()
+            if sentence:
+                yield sentence
+            sentence, start = [], stop + 1
+        sentence += tokens[start:].tolist()

@@ -1,0 +1,69 @@
+"""A corpus as vocabulary rows, cut into pieces that can be trained in any order."""
+
+import zlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from word2vec_fast.corpus.blocks import BREAK, Block
+from word2vec_fast.corpus.sources import Spool
+from word2vec_fast.formats import keys
+from word2vec_fast.kernels import _table, _text
+
+# Shuffling pieces this small improves the vectors; smaller ones only cost time.
+PIECE_TOKENS = 1000
+# Larger corpora get larger pieces, so that reading them from disk is not all seeking.
+MAX_PIECES = 1 << 18
+
+
+class Encoder:
+    """Turns a block's ids into vocabulary rows, dropping unknown words."""
+
+    def __init__(self, vocabulary: list[keys.Key], break_word: str | None = None) -> None:
+        self._n_words = len(vocabulary)
+        extra = [] if break_word is None else [break_word]
+        self._table = _table.table_of(keys.pack(vocabulary + extra))
+        if len(self._table) != self._n_words + len(extra):
+            raise ValueError("the vocabulary holds a key twice")
+
+    def __call__(self, block: Block) -> np.ndarray:
+        rows = self._table.find(block.words)
+        rows[rows == self._n_words] = BREAK
+        return _text.translate(block.ids, rows)
+
+
+class EncodedCorpus:
+    """The result depends on the sentences alone, not on blocks or blank lines."""
+
+    def __init__(self, encoded_blocks: Iterable[np.ndarray]) -> None:
+        self._spool = Spool()
+        self.length = 0  # words and breaks
+        self.n_words = 0
+        self.checksum = 0
+        bounds = [np.zeros(1, np.int64)]
+        uncut, previous = np.zeros(0, np.int32), BREAK
+        for ids in encoded_blocks:
+            if not len(ids):
+                continue
+            is_break = ids == BREAK
+            self.n_words += len(ids) - int(np.count_nonzero(is_break))
+            ends_nothing = is_break & np.append(previous == BREAK, is_break[:-1])
+            previous = ids[-1]
+            ids = np.delete(ids, np.flatnonzero(ends_nothing)) if ends_nothing.any() else ids
+            self._spool.append(ids)
+            self.checksum = zlib.crc32(ids.data, self.checksum)
+            self.length += len(ids)
+
+            uncut = np.concatenate([uncut, ids])
+            ends = _text.cut_pieces(uncut, PIECE_TOKENS)[:-1]  # the last piece may go on
+            bounds.append(self.length - len(uncut) + ends)
+            uncut = uncut[ends[-1] :] if len(ends) else uncut
+        starts = np.concatenate(bounds)
+        self.bounds = np.append(starts[:: len(starts) // MAX_PIECES + 1], self.length)
+        # What the kernel reads: an array, or a file descriptor.
+        self.tokens: np.ndarray | int = (
+            self._spool.file.fileno() if self._spool.is_on_disk else self.read(0, self.length)
+        )
+
+    def read(self, start: int, stop: int) -> np.ndarray:
+        return self._spool.read(4 * start, np.int32, stop - start)

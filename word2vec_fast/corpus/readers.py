@@ -1,0 +1,138 @@
+"""Corpora that are read on the compiled path. Each is also an iterable of sentences."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from word2vec_fast.corpus.blocks import BREAK, Block, integer_blocks, sentences_of, text_blocks
+from word2vec_fast.formats.keys import Key
+from word2vec_fast.system import files, text
+
+
+class LineSentence:
+    """One sentence a line, from a path or an open file.
+
+    Lines longer than `max_sentence_length` tokens are split (None: never), and only the
+    first `limit` lines of a file are read.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        max_sentence_length: int | None = 10000,
+        limit: int | None = None,
+        *,
+        encoding: str = "utf-8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        if max_sentence_length is not None and max_sentence_length < 1:
+            raise ValueError(f"max_sentence_length must be positive, not {max_sentence_length}")
+        self.source = source
+        self.max_sentence_length = max_sentence_length
+        self.limit = limit
+        self.decoding = text.Decoding(encoding, unicode_errors)
+
+    @property
+    def input_files(self) -> list[Any]:
+        return list(self.source) if isinstance(self.source, list | tuple) else [self.source]
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        return sentences_of(self.blocks(workers=1))
+
+    def blocks(self, workers: int) -> Iterator[Block]:
+        for source in self.input_files:
+            yield from self.blocks_of(source, workers)
+
+    def blocks_of(
+        self, source: Any, workers: int, span: tuple[int, int] | None = None
+    ) -> Iterator[Block]:
+        name = files.name_of(source)
+        if not files.is_path(source) and source.seekable():
+            source.seek(0)
+        texts = text.clean_blocks(text.raw_chunks(source, span), name, self.decoding)
+        if self.limit is not None:
+            texts = _first_lines(texts, self.limit)
+        blocks = text_blocks(self._with_line_ends(texts), name, workers)
+        return _cut_long(blocks, self.max_sentence_length) if self.max_sentence_length else blocks
+
+    def _with_line_ends(self, texts: Iterator[bytes]) -> Iterator[bytes]:
+        return texts
+
+
+class PathLineSentences(LineSentence):
+    """Like `LineSentence`, for the files of a folder in order of name. Hidden ones are left out."""
+
+    @property
+    def input_files(self) -> list[Any]:
+        if not os.path.isdir(self.source):
+            return [self.source]
+        names = sorted(name for name in os.listdir(self.source) if not name.startswith("."))
+        return [os.path.join(self.source, name) for name in names]
+
+
+class Text8Corpus(LineSentence):
+    """A file as one stream of words, cut every `max_sentence_length`. Line ends are spaces."""
+
+    def __init__(self, fname: Any, max_sentence_length: int | None = 10000, **decoding: str):
+        super().__init__(fname, max_sentence_length, None, **decoding)
+        self.fname = fname
+
+    def _with_line_ends(self, texts: Iterator[bytes]) -> Iterator[bytes]:
+        yield from (block.replace(b"\n", b" ") for block in texts)
+        yield b"\n"
+
+
+class IdSentences:
+    """Integer keys without Python objects: sentence i is ids[offsets[i]:offsets[i + 1]]."""
+
+    def __init__(self, ids: ArrayLike, offsets: ArrayLike) -> None:
+        self.ids, bounds = np.asarray(ids), np.asarray(offsets)
+        for name, array in (("ids", self.ids), ("offsets", bounds)):
+            if array.ndim != 1 or array.dtype.kind not in "iu":
+                raise TypeError(f"{name} must be a 1-D integer array, not {array.dtype}{array.shape}")
+        if not fits_int64(self.ids):
+            raise ValueError("ids must be below 2**63; pass larger ones as lists of ints")
+        self.offsets = bounds.astype(np.int64)
+        ends = self.offsets[:1].tolist() + self.offsets[-1:].tolist()
+        if ends != [0, len(self.ids)] or (np.diff(self.offsets) < 0).any():
+            raise ValueError(f"offsets must rise from 0 to len(ids), which is {len(self.ids)}")
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True):
+            yield self.ids[start:stop].tolist()
+
+    def blocks(self, workers: int) -> Iterator[Block]:
+        return integer_blocks(self.ids, self.offsets[1:], workers)
+
+
+def fits_int64(array: np.ndarray) -> bool:
+    return array.dtype.kind in "iu" and (array.dtype != np.uint64 or array.max(initial=0) < 1 << 63)
+
+
+def _first_lines(texts: Iterable[bytes], n_lines: int) -> Iterator[bytes]:
+    for block in texts:
+        if text.count_lines(block) >= n_lines:
+            yield b"".join(line + b"\n" for line in block.split(b"\n", n_lines)[:n_lines])
+            return
+        n_lines -= text.count_lines(block)
+        yield block
+
+
+def _cut_long(blocks: Iterable[Block], longest: int) -> Iterator[Block]:
+    n_carried = 0  # tokens of a sentence that began in earlier blocks
+    for block in blocks:
+        breaks = np.flatnonzero(block.ids == BREAK)
+        starts, stops = np.append(-n_carried, breaks + 1), np.append(breaks, len(block.ids))
+        cuts = [
+            np.arange(starts[i] + longest, stops[i], longest)
+            for i in np.flatnonzero(stops - starts > longest)
+        ]
+        n_open = int(stops[-1] - starts[-1])
+        n_carried = (n_open - 1) % longest + 1 if n_open else 0
+        yield block._replace(ids=np.insert(block.ids, np.concatenate(cuts), BREAK)) if cuts else block

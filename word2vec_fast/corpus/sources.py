@@ -1,0 +1,141 @@
+"""What a caller passed as a corpus, and how often it can be read."""
+
+import os
+import tempfile
+import weakref
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from word2vec_fast.corpus import readers
+from word2vec_fast.corpus.blocks import Block, sentence_blocks
+from word2vec_fast.system import files, text
+
+# Beyond this, ids go to a file, which the page cache holds for as long as there is room.
+SPOOL_MEMORY_BYTES = 1 << 24
+_FILE_READERS = (readers.LineSentence, readers.PathLineSentences, readers.Text8Corpus)
+
+
+@dataclass(frozen=True)
+class Source:
+    blocks: Callable[[], Iterator[Block]]
+    origin: Any  # what the caller passed
+    reader: readers.LineSentence | None = None  # if it is text on the compiled path
+    is_one_shot: bool = False
+    may_change: bool = False  # between passes, so that each epoch must read it again
+
+
+def open_source(
+    sentences: Any, corpus_file: Any, decoding: text.Decoding = text.UTF8, workers: int = -1
+) -> Source:
+    if (sentences is None) == (corpus_file is None):
+        raise TypeError("pass either sentences or corpus_file=, and not both")
+    if corpus_file is not None:
+        return _file_source(_reader_for(corpus_file, decoding), corpus_file, workers)
+    if files.is_path(sentences) or isinstance(sentences, bytes):
+        raise TypeError(
+            f"sentences must be an iterable of token lists, not {sentences!r:.60}; "
+            "for a file, pass corpus_file="
+        )
+    # Subclasses may override __iter__, so only the exact types take the compiled path.
+    if type(sentences) in _FILE_READERS:
+        return _file_source(sentences, sentences, workers)
+    is_array = isinstance(sentences, np.ndarray)
+    if is_array and sentences.ndim == 2 and readers.fits_int64(sentences):
+        offsets = np.arange(len(sentences) + 1) * sentences.shape[1]
+        walks = readers.IdSentences(np.asarray(sentences).reshape(-1), offsets)
+        return Source(lambda: walks.blocks(workers), sentences)
+    if type(sentences) is readers.IdSentences:
+        return Source(lambda: sentences.blocks(workers), sentences)
+    is_one_shot = isinstance(sentences, Iterator) and not _restarts(sentences)
+    is_fixed = is_array or type(sentences) in (list, tuple)
+    return Source(
+        lambda: sentence_blocks(sentences),
+        sentences,
+        is_one_shot=is_one_shot,
+        may_change=not (is_fixed or is_one_shot),
+    )
+
+
+def _restarts(iterator: Iterator[Any]) -> bool:
+    """Whether it has an `__iter__` of its own that does more than return itself.
+
+    Many corpus classes rewind there, and must be read again for each epoch.
+    """
+    code = getattr(type(iterator).__iter__, "__code__", None)
+    return code is not None and bool(code.co_names)
+
+
+def _reader_for(corpus_file: Any, decoding: text.Decoding) -> readers.LineSentence:
+    reader = readers.LineSentence(
+        corpus_file, None, encoding=decoding.encoding, unicode_errors=decoding.errors
+    )
+    for source in reader.input_files:
+        if not (files.is_path(source) or hasattr(source, "read")):
+            raise TypeError(f"corpus_file takes a path or a list of paths, not {source!r:.60}")
+        if files.is_path(source) and not files.is_remote(source):
+            os.stat(source)  # a missing last file must not wait for the others to be read
+    return reader
+
+
+def _file_source(reader: readers.LineSentence, origin: Any, workers: int) -> Source:
+    is_one_shot = any(
+        files.is_pipe(source) if files.is_path(source) else not source.seekable()
+        for source in reader.input_files
+    )
+    return Source(lambda: reader.blocks(workers), origin, reader, is_one_shot)
+
+
+class Spool:
+    """Arrays appended to memory, and then to a file that has no name and so cannot be left over."""
+
+    def __init__(self) -> None:
+        self.file: IO[bytes] = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115
+        self.n_bytes = 0
+        weakref.finalize(self, self.file.close)
+
+    def append(self, array: np.ndarray) -> None:
+        try:
+            self.file.write(np.ascontiguousarray(array).data)
+            self.file.flush()
+        except OSError as error:
+            raise OSError(
+                error.errno,
+                f"{error.strerror} while encoding the corpus; set TMPDIR to a folder with room",
+                tempfile.gettempdir(),
+            ) from None
+        self.n_bytes += array.nbytes
+
+    def read(self, offset: int, dtype: Any, length: int) -> np.ndarray:
+        n_bytes = length * np.dtype(dtype).itemsize
+        if self.is_on_disk:  # by position, because a forked child shares the file's offset
+            return np.frombuffer(os.pread(self.file.fileno(), n_bytes, offset), dtype)
+        self.file.seek(offset)
+        return np.frombuffer(self.file.read(n_bytes), dtype)
+
+    @property
+    def is_on_disk(self) -> bool:
+        return self.n_bytes > SPOOL_MEMORY_BYTES
+
+
+class Recording:
+    """Blocks kept as they pass, to be read again without their source."""
+
+    def __init__(self) -> None:
+        self._spool = Spool()
+        self._layouts: list[list[tuple[int, Any, int]]] = []
+
+    def record(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        for block in blocks:
+            self._layouts.append([])
+            for array in (block.ids, *block.words, block.counts):
+                self._layouts[-1].append((self._spool.n_bytes, array.dtype, len(array)))
+                self._spool.append(array)
+            yield block
+
+    def blocks(self) -> Iterator[Block]:
+        for layout in self._layouts:
+            ids, word_text, offsets, counts = (self._spool.read(*place) for place in layout)
+            yield Block(ids, (word_text, offsets), counts)

@@ -1,0 +1,1 @@
+"""File formats. They know keys and arrays, and nothing of models."""

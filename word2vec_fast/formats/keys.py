@@ -1,0 +1,80 @@
+"""Keys as bytes, for word tables and for the native format.
+
+A string is its UTF-8. No text file holds a NUL, so a leading NUL marks the rest: with
+8 more bytes it is a little-endian integer, and otherwise JSON follows a prefix.
+"""
+
+import json
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from word2vec_fast.kernels import _text
+
+Key: TypeAlias = Any  # str, int, float, bytes, or a tuple of keys
+# (text, offsets): word i is text[offsets[i]:offsets[i + 1]]
+PackedWords: TypeAlias = tuple[np.ndarray, np.ndarray]
+
+_JSON_PREFIX = b"\0json key:"
+
+
+def plain(key: Key) -> Key:
+    """The same key in Python's own types. Raises TypeError for what cannot be a key."""
+    if isinstance(key, np.generic):
+        key = key.item()
+    if isinstance(key, tuple):
+        return tuple(map(plain, key))
+    if isinstance(key, str):
+        return str.__str__(key)
+    if isinstance(key, int) or (isinstance(key, float) and key.is_integer()):
+        return int(key)
+    if isinstance(key, bytes | float):
+        return key
+    raise TypeError(
+        f"{key!r:.60} cannot be a key; use strings, numbers, bytes or tuples of them"
+    )
+
+
+def _to_json(key: Key) -> Any:
+    if isinstance(key, tuple):
+        return [_to_json(part) for part in key]
+    return {"bytes": key.hex()} if isinstance(key, bytes) else key
+
+
+def _from_json(value: Any) -> Key:
+    if isinstance(value, list):
+        return tuple(map(_from_json, value))
+    return bytes.fromhex(value["bytes"]) if isinstance(value, dict) else value
+
+
+def _pack_other(key: Key) -> bytes:
+    key = plain(key)
+    if isinstance(key, int) and -(1 << 63) <= key < 1 << 63:
+        return b"\0" + key.to_bytes(8, "little", signed=True)
+    if isinstance(key, str) and not key.startswith("\0"):
+        word = key.encode("utf-8", "surrogateescape") if _is_escaped(key) else None
+        if word is not None and word.decode("utf-8", "surrogateescape") == key:
+            return word
+    return _JSON_PREFIX + json.dumps(_to_json(key), ensure_ascii=False).encode(
+        "utf-8", "surrogatepass"
+    )
+
+
+def _is_escaped(key: str) -> bool:
+    """Whether its only surrogates stand for undecodable bytes."""
+    return not any("\ud800" <= char < "\udc80" or "\udd00" <= char <= "\udfff" for char in key)
+
+
+def _unpack_other(word: bytes) -> Key:
+    if len(word) == 9:
+        return int.from_bytes(word[1:], "little", signed=True)
+    return _from_json(json.loads(word[len(_JSON_PREFIX) :].decode("utf-8", "surrogatepass")))
+
+
+def pack(keys: Sequence[Key]) -> PackedWords:
+    return _text.pack_keys(keys, _pack_other)
+
+
+def unpack(words: PackedWords) -> list[Key]:
+    return _text.unpack_keys(words, _unpack_other)

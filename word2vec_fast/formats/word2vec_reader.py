@@ -1,0 +1,211 @@
+"""Reading word2vec text and binary files, fastText `.vec` and GloVe."""
+
+import itertools
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from word2vec_fast.formats import foreign
+from word2vec_fast.kernels import _rows
+from word2vec_fast.options import MAX_VECTOR_SIZE
+from word2vec_fast.system import files, text
+from word2vec_fast.system.memory import require_memory
+from word2vec_fast.system.threads import ordered_map
+
+_NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r)")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+
+Batch: TypeAlias = tuple[list[str], np.ndarray]
+
+
+class Layout(NamedTuple):
+    n_rows: int | None  # as the header says
+    size: int
+    least_row_bytes: int
+    batches: Iterator[Batch]
+
+
+def read(
+    source: files.Source,
+    binary: bool | None = None,
+    no_header: bool | None = None,
+    decoding: text.Decoding = text.UTF8,
+    limit: int | None = None,
+    dtype: DTypeLike = np.float32,
+) -> Batch:
+    """The keys and the matrix. With None, `binary` and `no_header` are found from the file."""
+    name = files.name_of(source)
+    chunks = text.raw_chunks(source)
+    head = next(chunks, b"")
+    if foreign.is_native(head):
+        raise ValueError(f"{name} is in the native format; open it with KeyedVectors.load")
+    header = None if no_header else _HEADER.match(head)
+    is_binary = header is not None and _has_binary_rows(head[header.end() :], int(header[2]))
+    if header and binary is not None and bool(binary) != is_binary and head[header.end() :]:
+        raise ValueError(
+            f"{name} is a {'binary' if is_binary else 'text'} file, but binary={binary} was "
+            "given; leave it out"
+        )
+    if header and is_binary:
+        size = _checked_size(header, name)
+        rows = itertools.chain([head[header.end() :]], chunks)
+        layout = Layout(int(header[1]), size, 4 * size, _binary_rows(rows, size, name, decoding))
+    else:
+        layout = _text_layout(head, chunks, name, no_header, decoding)
+        if binary and layout.n_rows is None:
+            raise ValueError(f"{name} is a text file, but binary={binary} was given; leave it out")
+    keys, matrix = _collect(layout, name, limit, files.plain_size(source), dtype)
+    return _without_repeats(keys, matrix, name)
+
+
+def _checked_size(header: re.Match[bytes], name: str) -> int:
+    if not 0 < int(header[2]) <= MAX_VECTOR_SIZE:
+        raise ValueError(
+            f"{name}, line 1: expected 1 to {MAX_VECTOR_SIZE:,} dimensions, found {int(header[2])}"
+        )
+    return int(header[2])
+
+
+def _n_trailing_numbers(line: bytes) -> int:
+    return len(list(itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1])))
+
+
+def _has_binary_rows(rows: bytes, size: int) -> bool:
+    first_line = re.split(rb"[\r\n]", rows[: 64 * size + 4096].lstrip(), maxsplit=1)[0]
+    n_numbers = _n_trailing_numbers(first_line)
+    if n_numbers >= min(size, 3) and (size > 1 or len(first_line.split()[-1]) > 2):
+        return False
+    sample = rows[:4096]
+    is_utf8 = "\ufffd" not in sample.decode("utf-8", "replace")[:4000]
+    return bool(_CONTROL_BYTE.search(sample)) or not (is_utf8 or n_numbers)
+
+
+def _binary_rows(
+    chunks: Iterable[bytes], size: int, name: str, decoding: text.Decoding
+) -> Iterator[Batch]:
+    rest, n_rows = b"", 0
+    for chunk in chunks:
+        words, matrix, rest = _rows.parse_binary(rest + chunk, size)
+        keys: list[str] = []
+        try:
+            for word in words:
+                keys.append(word.decode(decoding.encoding, decoding.errors))
+        except UnicodeDecodeError as error:
+            yield keys, matrix[: len(keys)]  # these may be all that `limit` wants
+            raise text.located(error, f"{name}, row {n_rows + len(keys) + 1}") from None
+        if b"\0" in b"".join(words) or len(rest) > 4 * size + text.MAX_WORD_BYTES:
+            row = n_rows + next((i for i, word in enumerate(words) if b"\0" in word), len(words))
+            raise ValueError(
+                f"{name}, row {row + 1}: expected a key, found binary data; the file is damaged, "
+                f"or its rows do not have the header's {size} dimensions"
+            )
+        n_rows += len(keys)
+        yield keys, matrix
+    if rest.strip():
+        raise EOFError(f"{name} ends inside row {n_rows + 1}: expected a key and {size} values")
+
+
+def _text_layout(
+    head: bytes, chunks: Iterator[bytes], name: str, no_header: bool | None, decoding: text.Decoding
+) -> Layout:
+    start = head[:64]
+    if decoding.is_utf8 and (start.startswith(b"\x80") or b"\0" in start.partition(b"\n")[0]):
+        raise foreign.unexpected(name, head, "a vector file", "for UTF-16, pass encoding=")
+    blocks = text.clean_blocks(itertools.chain([head], chunks), name, decoding, whole_lines=True)
+    first = next(blocks, b"")
+    header = None if no_header else _HEADER.match(first)
+    if header:
+        n_rows, size, first = int(header[1]), _checked_size(header, name), first[header.end() :]
+    else:
+        n_rows, size = None, _n_trailing_numbers(first.lstrip().partition(b"\n")[0])
+        if not size or no_header is False:
+            raise foreign.unexpected(
+                name, head, "a vector file", "expected a header, or a word and its numbers"
+            )
+    blocks = filter(None, itertools.chain([first], blocks))
+    n_lines = header[0].count(b"\n") if header else 0
+    return Layout(n_rows, size, 2 * size, _text_rows(blocks, size, name, n_lines))
+
+
+def _text_rows(blocks: Iterable[bytes], size: int, name: str, n_lines: int) -> Iterator[Batch]:
+    has_header, is_first = n_lines > 0, True
+    for words, matrix, n_read, bad in ordered_map(lambda b: _rows.parse_text(b, size), blocks):
+        if is_first and words:
+            _check_width(words if has_header else words[1:], size, name, n_lines + 1 + (not has_header))
+            is_first = False
+        yield [word.decode("utf-8", "surrogateescape") for word in words], matrix
+        n_lines += n_read
+        if bad is not None:
+            raise ValueError(
+                f"{name}, line {n_lines + 1}: expected a key and {size} numbers, found "
+                f"{_n_trailing_numbers(bad)} at the end of {bad[:60].decode(errors='replace')!r}"
+            )
+
+
+def _check_width(words: list[bytes], size: int, name: str, line: int) -> None:
+    """Keys may hold spaces, but if all end in numbers then the rows are wider than thought."""
+    if words and all(map(_n_trailing_numbers, words)):
+        raise ValueError(
+            f"{name}, line {line}: expected {size} numbers in a row, found "
+            f"{size + min(map(_n_trailing_numbers, words))}; the first line is wrong"
+        )
+
+
+def _collect(
+    layout: Layout, name: str, limit: int | None, file_bytes: int | None, dtype: DTypeLike
+) -> Batch:
+    """The header is only a claim, so the matrix never grows beyond what the file shows."""
+    most = min(n for n in (layout.n_rows, limit, 1 << 62) if n is not None)
+    row_bytes = layout.size * np.dtype(dtype).itemsize
+    is_plausible = file_bytes is not None and most * layout.least_row_bytes <= file_bytes
+    remedy = "load fewer rows with limit=, or pass datatype=numpy.float16"
+    if is_plausible:
+        require_memory(most * row_bytes, name, remedy)
+    matrix = np.empty((most if is_plausible else 0, layout.size), dtype)
+    keys: list[str] = []
+    n_found = n_not_finite = 0
+    is_cut_short = most != layout.n_rows
+    for batch_keys, rows in layout.batches:
+        n_found += len(rows)
+        rows = rows[: most - len(keys)]
+        if (end := len(keys) + len(rows)) > len(matrix):
+            require_memory(end * row_bytes, name, remedy)
+            matrix.resize((min(most, end + end // 8), layout.size), refcheck=False)
+        matrix[len(keys) : end] = rows
+        if not np.isfinite(rows).all():
+            n_not_finite += np.count_nonzero(~np.isfinite(rows).all(axis=1))
+        keys += batch_keys[: len(rows)]
+        if is_cut_short and n_found >= most:
+            break
+    else:
+        if layout.n_rows not in (None, n_found):
+            raise (EOFError if n_found < most else ValueError)(
+                f"{name}, row {min(n_found, most) + 1}: expected {layout.n_rows:,} rows as the "
+                f"header says, found {n_found:,}"
+            )
+    if n_not_finite:
+        warnings.warn(f"{name}: {n_not_finite} row(s) hold NaN or infinity", stacklevel=4)
+    if len(matrix) > len(keys):
+        matrix.resize((len(keys), layout.size), refcheck=False)
+    return keys, matrix
+
+
+def _without_repeats(keys: list[str], matrix: np.ndarray, name: str) -> Batch:
+    if len(set(keys)) == len(keys):
+        return keys, matrix
+    first_row: dict[str, int] = {}
+    repeats = [key for row, key in enumerate(keys) if first_row.setdefault(key, row) != row]
+    warnings.warn(
+        f"{name}: {len(repeats)} duplicate key(s), such as {repeats[0]!r}; keeping the first of each",
+        stacklevel=4,
+    )
+    rows = list(first_row.values())
+    for start in range(0, len(rows), 4096):  # in place, to stay within one matrix
+        moved = rows[start : start + 4096]
+        matrix[start : start + len(moved)] = matrix[moved]
+    return list(first_row), matrix[: len(rows)]

@@ -1,0 +1,31 @@
+"""Files of `word number` lines: the C tool's vocabulary and classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from word2vec_fast.formats.keys import Key
+from word2vec_fast.formats.word2vec_writer import encoded_keys
+from word2vec_fast.system import files, text
+
+
+def read(source: files.Source, decoding: text.Decoding = text.UTF8) -> dict[str, int]:
+    counts: dict[str, int] = {}
+    for number, line in text.numbered_lines(source, decoding):
+        cut = max(line.rfind(" "), line.rfind("\t"))
+        word, count = line[: max(cut, 0)].rstrip(" \t"), line[cut + 1 :]
+        place = f"{files.name_of(source)}, line {number}"
+        if not (word and count.isascii() and count.isdigit() and len(count) < 19):
+            raise ValueError(f"{place}: expected a word and its count, found {line!r:.60}")
+        if word in counts:
+            raise ValueError(f"{place}: {word!r:.60} is listed twice")
+        counts[word] = int(count)
+    return counts
+
+
+def write(
+    path: files.FilePath, keys: Sequence[Key], numbers: np.ndarray, append: bool = False
+) -> None:
+    pairs = zip(encoded_keys(keys, allow_spaces=True), numbers.tolist(), strict=True)
+    with files.writing(path, append) as out:
+        out.write(b"".join(b"%s %d\n" % pair for pair in pairs))

@@ -1,0 +1,12 @@
+cdef extern from "_simd.h" nogil:
+    ctypedef float vec
+    enum:
+        LANES
+        SLOT
+    vec load(const float* source)
+    void store(float* target, vec value)
+    vec splat(float value)
+    vec magnitude(vec value)
+    vec if_less(vec a, vec b, vec then, vec otherwise)
+    void store_sums(float* target, const vec* six)
+    void prefetch(const void* address)

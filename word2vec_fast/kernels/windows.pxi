@@ -1,0 +1,155 @@
+# From a piece of the corpus to its context windows: subsampling and the shrinking radius.
+
+cdef enum:
+    BREAK = -1  # ends a sentence
+    SLAB = 2048  # tokens read at a time
+    MARGIN_SLAB = 64  # and when looking for context beyond a piece
+
+
+cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
+    """The x-th value of the SplitMix64 generator."""
+    x *= 0x9E3779B97F4A7C15ULL
+    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL
+    x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL
+    return x ^ (x >> 31)
+
+
+cdef inline uint32_t below(uint64_t random, uint32_t bound) noexcept nogil:
+    return ((random >> 32) * bound) >> 32
+
+
+cdef struct Window:
+    # Positions in `words`: the context is first..stop, less the centre.
+    int32_t centre
+    int32_t first
+    int32_t stop
+
+
+@cython.final
+cdef class Windows:
+    """One thread's buffers for the windows of one piece."""
+
+    cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
+    cdef int32_t radius
+    cdef bint shrink
+    cdef int32_t slab[SLAB]
+    cdef object buffers
+    cdef int64_t capacity
+    cdef int32_t* words
+    cdef Window* windows
+
+    def __cinit__(self, keep_thresholds, int32_t radius, bint shrink):
+        if not 0 < radius < 1 << 20:
+            raise ValueError("window is out of range")
+        self.keep = np.insert(keep_thresholds, 0, 0xFFFFFFFF)
+        self.radius = radius
+        self.shrink = shrink
+
+    cdef reserve(self, int64_t n_tokens):
+        cdef int32_t[::1] words, windows
+        if n_tokens >= self.capacity:
+            words = np.empty(n_tokens + 2 * self.radius + 2, np.int32)
+            windows = np.empty(3 * (n_tokens + 1), np.int32)
+            self.buffers = words, windows
+            self.words, self.windows = &words[0], <Window*>&windows[0]
+            self.capacity = n_tokens + 1
+
+    cdef Py_ssize_t subsample(
+        self, Tokens* tokens, uint64_t seed, int64_t start, Py_ssize_t n, int32_t* kept
+    ) noexcept nogil:
+        """Copy the survivors of n <= SLAB tokens. Returns their number, or -1 on a bad read.
+
+        A token's fate depends on its position alone, so neighbouring pieces agree on it.
+        """
+        cdef const int32_t* source = self.slab
+        cdef const uint32_t* keep = &self.keep[0]
+        cdef uint32_t entry, n_entries = self.keep.shape[0]
+        cdef Py_ssize_t i, n_kept = 0
+        if tokens.memory != NULL:
+            source = tokens.memory + start
+        elif pread(tokens.file, self.slab, 4 * n, 4 * start) != 4 * n:
+            return -1
+        for i in range(n):
+            entry = <uint32_t>source[i] + 1
+            if entry >= n_entries:
+                return -1
+            kept[n_kept] = <int32_t>entry - 1
+            n_kept += <uint32_t>scramble(seed + start + i) <= keep[entry]
+        return n_kept
+
+    cdef Py_ssize_t read_margin(
+        self, Tokens* tokens, uint64_t seed, int64_t edge, int32_t* nearest, int direction
+    ) noexcept nogil:
+        """Continue the sentence outwards from `edge`, for up to `radius` kept words."""
+        cdef int32_t kept[MARGIN_SLAB]
+        cdef int32_t word
+        cdef Py_ssize_t i, n, n_kept, n_found = 0
+        while True:
+            n = min(<int64_t>MARGIN_SLAB, tokens.length - edge if direction > 0 else edge)
+            if n == 0:
+                return n_found
+            n_kept = self.subsample(tokens, seed, edge if direction > 0 else edge - n, n, kept)
+            if n_kept < 0:
+                return -1
+            for i in range(n_kept):
+                word = kept[i if direction > 0 else n_kept - 1 - i]
+                if word == BREAK or n_found == self.radius:
+                    return n_found
+                nearest[direction * n_found] = word
+                n_found += 1
+            edge += direction * n
+
+    cdef Py_ssize_t read(
+        self, Tokens* tokens, uint64_t seed, int64_t start, int64_t stop
+    ) noexcept nogil:
+        """Find the windows of tokens[start:stop]. Returns their number, or -1 on a bad read."""
+        cdef int32_t* words = self.words
+        cdef Window* windows = self.windows
+        cdef int32_t begin = self.radius, end = self.radius
+        cdef int32_t centre, radius = self.radius, sentence_start, sentence_stop
+        cdef Py_ssize_t n, n_before, n_after = 0, n_windows = 0
+        cdef int64_t position = start
+        while position < stop:
+            n = self.subsample(
+                tokens, seed, position, min(stop - position, <int64_t>SLAB), words + end
+            )
+            if n < 0:
+                return -1
+            end += n
+            position += SLAB
+        if end == begin:
+            return 0
+        n_before = self.read_margin(tokens, seed, start, words + begin - 1, -1)
+        if words[end - 1] != BREAK:
+            n_after = self.read_margin(tokens, seed, stop, words + end, 1)
+        if n_before < 0 or n_after < 0:
+            return -1
+
+        centre = begin
+        sentence_start = begin - n_before
+        while centre < end:
+            sentence_stop = centre
+            while sentence_stop < end + n_after and words[sentence_stop] != BREAK:
+                sentence_stop += 1
+            if sentence_stop - sentence_start > 1:
+                while centre < min(sentence_stop, end):
+                    if self.shrink:
+                        radius = 1 + below(scramble(~seed - start - centre + begin), self.radius)
+                    windows[n_windows].centre = centre
+                    windows[n_windows].first = max(centre - radius, sentence_start)
+                    windows[n_windows].stop = min(centre + radius + 1, sentence_stop)
+                    n_windows += 1
+                    centre += 1
+            centre = sentence_start = sentence_stop + 1
+        return n_windows
+
+    def draw(self, Round round not None, Py_ssize_t piece):
+        """Return a piece's kept words, and its (centre, first, stop) positions in them."""
+        if not 0 <= piece < round.starts.shape[0]:
+            raise IndexError(piece)
+        self.reserve(round.longest_piece)
+        n = self.read(&round.tokens, round.seed, round.starts[piece], round.stops[piece])
+        if n < 0:
+            raise OSError(UNREADABLE)
+        words, windows = self.buffers
+        return np.array(words), np.array(windows[:3 * n]).reshape(n, 3)

@@ -1,0 +1,1 @@
+"""The models, which tie the stages together."""

@@ -1,0 +1,1 @@
+"""Running the kernel: working copies, schedule, threads and ranks."""

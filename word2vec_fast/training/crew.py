@@ -1,0 +1,40 @@
+"""Worker threads. The calling thread stays free for signals, progress and reading ahead."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Protocol
+
+from word2vec_fast.kernels import inner
+
+POLL_SECONDS = 0.1
+
+
+class Worker(Protocol):
+    def refresh(self) -> None: ...
+
+    def train(self, round: inner.Round, /) -> int: ...
+
+
+@contextmanager
+def working(
+    pool: ThreadPoolExecutor, workers: Sequence[Worker], work: inner.Round, poll: Callable[[], None]
+) -> Iterator[None]:
+    """Train a round during the block. However that ends, every worker has stopped after it."""
+    futures: list[Future[int]] = []
+    try:
+        for worker in workers:
+            worker.refresh()
+        for worker in workers:
+            futures.append(pool.submit(worker.train, work))
+        yield
+        while True:
+            done, running = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+            poll()
+            if not running:
+                return
+    finally:
+        work.cancel()
+        wait(futures)

@@ -1,0 +1,256 @@
+"""One call of `train`: epochs, rounds, callbacks and checkpoints."""
+
+import contextlib
+import dataclasses
+import itertools
+import logging
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from word2vec_fast.corpus.encoded import PIECE_TOKENS, EncodedCorpus, Encoder
+from word2vec_fast.corpus.sources import Source
+from word2vec_fast.kernels import inner
+from word2vec_fast.options import Options
+from word2vec_fast.system.threads import blas_threads, thread_count
+from word2vec_fast.training import crew, schedule
+from word2vec_fast.training.callbacks import StopTraining
+from word2vec_fast.training.plan import Plan, shortcuts
+from word2vec_fast.training.progress import Report
+from word2vec_fast.training.softmax import SoftmaxWorker
+from word2vec_fast.training.weights import Weights
+from word2vec_fast.vocabulary import ONE_TOKEN_SENTENCES
+
+if TYPE_CHECKING:
+    from word2vec_fast.training.distributed import Ranks
+
+logger = logging.getLogger(__name__)
+
+
+class Trainee(Protocol):
+    """What a run needs of a model."""
+
+    options: Options
+
+    def _plan(self) -> Plan: ...
+
+    def _open_weights(self) -> Weights: ...
+
+    def _write_back(self, weights: Weights) -> None: ...
+
+    def _finish_epoch(self, loss: float | None) -> None: ...
+
+
+def make_worker(options: Options, weights: Weights, plan: Plan) -> crew.Worker:
+    return SoftmaxWorker(weights, plan) if options.softmax else inner.Worker(weights, plan)
+
+
+@dataclass
+class Run:
+    model: Trainee
+    source: Source
+    encoder: Encoder
+    position: schedule.Position
+    report: Report
+    callbacks: Sequence[Any] = ()
+    save_checkpoint: Callable[[], None] | None = None
+    checkpoint_seconds: float = 0
+    ranks: "Ranks | None" = None
+    n_tokens: int = 0
+    n_words: int = 0
+    n_examples: int = 0
+
+    def execute(self) -> None:
+        options, position = self.model.options, self.position
+        self._weights: Weights | None = None
+        self._workers: list[crew.Worker] = []
+        self._saved_at = time.monotonic()
+        self._n_threads = 1 if options.softmax else thread_count(options.workers)
+        self._corpus = None if self.source.may_change else self._encode()
+        if self._corpus:
+            self._check_same_corpus(self._corpus)
+        is_whole = position.epoch == position.n_rounds_done == 0
+        try:
+            with (
+                ThreadPoolExecutor(self._n_threads) as pool,
+                blas_threads(options.workers) if options.softmax else contextlib.nullcontext(),
+                contextlib.suppress(StopTraining),
+            ):
+                self._call("on_train_begin")
+                while position.epoch < position.epochs:
+                    self._call("on_epoch_begin")
+                    self._train_epoch(pool)
+                    self._call("on_epoch_end")
+                    self._checkpoint(force=position.epoch == position.epochs)
+        finally:
+            self._close_weights()
+        if is_whole and position.epoch:
+            self._warn_if_untrained()
+        with contextlib.suppress(StopTraining):
+            self._call("on_train_end")
+
+    def _encode(self) -> EncodedCorpus:
+        corpus = EncodedCorpus(map(self.encoder, self.source.blocks()))
+        # From here on the run needs the ids alone, and a recording can free its disk space.
+        if not self.source.may_change:
+            self.source = Source(lambda: iter(()), None)
+        return corpus
+
+    def _check_same_corpus(self, corpus: EncodedCorpus) -> None:
+        checksum = self._total(corpus.checksum)
+        if self.position.corpus_checksum not in (None, checksum):
+            raise ValueError(
+                "this is not the corpus (or the number of ranks) that the checkpoint was made with"
+            )
+        self.position.corpus_checksum = checksum
+
+    def _total(self, value: Any) -> Any:
+        return self.ranks.total(value) if self.ranks else value
+
+    def _call(self, event: str) -> None:
+        if self.callbacks:
+            self._close_weights()
+        for callback in self.callbacks:
+            if self.ranks:
+                self.ranks.call_together(getattr(callback, event), self.model)
+            else:
+                getattr(callback, event)(self.model)
+
+    def _open_weights(self, stretch: schedule.Stretch) -> Weights:
+        if self._weights is None:
+            options, corpus = self.model.options, stretch.corpus
+            weights = self.model._open_weights()
+            plan = dataclasses.replace(
+                self.model._plan(), measures_loss=self.position.measures_loss
+            )
+            n_threads = min(self._n_threads, len(corpus.bounds) - 1)
+            if not options.exact:
+                epoch_tokens = corpus.length / max(stretch.end, 1e-9) if self._is_streamed else corpus.length
+                fast = shortcuts(
+                    options,
+                    n_words=len(plan.keep_thresholds),
+                    n_tokens=int(epoch_tokens * self.position.epochs),
+                    n_threads=n_threads,
+                    chunk_tokens=stretch.round.pieces_per_chunk * PIECE_TOKENS,
+                )
+                plan = dataclasses.replace(plan, **fast)
+            self._workers = [make_worker(options, weights, plan) for _ in range(n_threads)]
+            self._weights = weights
+            if self.ranks:
+                self.ranks.start_from(weights)
+        return self._weights
+
+    def _close_weights(self) -> None:
+        weights, self._weights, self._workers = self._weights, None, []
+        if weights:
+            self.model._write_back(weights)
+
+    @property
+    def _is_streamed(self) -> bool:
+        return self.source.may_change and not self.ranks
+
+    def _stretches(self) -> Iterator[schedule.Stretch]:
+        position, shuffle = self.position, not self.model.options.exact
+        if self._is_streamed:
+            return schedule.streamed_stretches(
+                self.source.blocks(), self.encoder, position, shuffle
+            )
+        corpus = self._corpus or self._encode()
+        if self.ranks:
+            position.n_rounds = self.ranks.rounds_per_epoch(position.epochs)
+        elif not position.n_rounds:
+            position.n_rounds = corpus.length // (schedule.ROUND_TOKENS * self._n_threads) + 1
+        part = self.ranks.rank if self.ranks else 0
+        return schedule.stretches(corpus, position, shuffle, position.n_rounds, part=part)
+
+    def _train_epoch(self, pool: ThreadPoolExecutor) -> None:
+        position, started, n_tokens_before = self.position, time.monotonic(), self.n_tokens
+        is_resumed, covered = position.n_rounds_done > 0, 0.0
+        stretches = self._stretches()
+        if is_resumed:
+            # The first stretch of the epoch sets the plan, as it did before the break.
+            self._open_weights(next(stretches))
+            stretches = itertools.islice(stretches, position.n_rounds_done - 1, None)
+        stretch = next(stretches, None)
+        while stretch:
+            weights = self._open_weights(stretch)
+            with crew.working(pool, self._workers, stretch.round, self._poller(stretch)):
+                upcoming = next(stretches, None)
+            self.n_tokens += stretch.round.n_tokens
+            self.n_examples += stretch.round.n_examples
+            self.n_words += round(
+                stretch.round.n_tokens * stretch.corpus.n_words / max(stretch.corpus.length, 1)
+            )
+            if self.ranks:
+                self.ranks.synchronise(weights)
+            position.epoch_loss += self._total(float(stretch.round.losses.sum()))
+            position.n_rounds_done += 1
+            covered, stretch = stretch.end, upcoming
+            if stretch:
+                self._checkpoint()
+
+        self._check_sane()
+        if not is_resumed and not self._total(self.n_tokens - n_tokens_before):
+            raise RuntimeError(
+                f"the corpus gave no word of the vocabulary in epoch {position.epoch + 1}; it is "
+                "empty, has other words, or wraps an iterator that is used up (pass the iterator "
+                "itself, or a list)"
+            )
+        if self._is_streamed and not is_resumed and abs(covered - 1) > 0.1:
+            warnings.warn(
+                f"the corpus was {covered:.0%} of the expected size, so the learning rate was off "
+                "its schedule; pass the right total_examples or total_words",
+                stacklevel=2,
+            )
+        self.model._finish_epoch(position.epoch_loss if position.measures_loss else None)
+        position.epoch, position.n_rounds_done, position.epoch_loss = position.epoch + 1, 0, 0.0
+        logger.info(
+            "epoch %d of %d took %.2f s", position.epoch, position.epochs, time.monotonic() - started
+        )
+
+    def _poller(self, stretch: schedule.Stretch) -> Callable[[], None]:
+        def poll() -> None:
+            work, position = stretch.round, self.position
+            part = work.n_tokens_done / work.n_tokens if work.n_tokens else 1
+            share = min(stretch.begin + (stretch.end - stretch.begin) * part, 1)
+            self.report(
+                (position.epoch + share) / position.epochs,
+                self.n_tokens + work.n_tokens_done,
+                float(position.alphas(np.array(share))),
+            )
+
+        return poll
+
+    def _check_sane(self) -> None:
+        if self._weights and not self._weights.is_sane():
+            self._weights = None
+            raise FloatingPointError(
+                f"training diverged in epoch {self.position.epoch + 1}: the weights are huge or "
+                f"not finite; lower alpha (now {self.position.first_alpha:g})"
+            )
+
+    def _checkpoint(self, force: bool = False) -> None:
+        if not self.save_checkpoint:
+            return
+        if force or time.monotonic() - self._saved_at >= self.checkpoint_seconds:
+            self._check_sane()
+            if self._weights:
+                self.model._write_back(self._weights)
+            self.save_checkpoint()
+            self._saved_at = time.monotonic()
+
+    def _warn_if_untrained(self) -> None:
+        if self.position.first_alpha == self.position.last_alpha == 0:
+            warnings.warn("no pair was trained, because alpha is 0", NothingTrained, stacklevel=2)
+        elif not self._total(self.n_examples):
+            causes = f"either {ONE_TOKEN_SENTENCES}, or min_count and sample left too few words"
+            warnings.warn(f"no pair was trained: {causes}", NothingTrained, stacklevel=2)
+
+
+class NothingTrained(UserWarning):
+    """The vectors are still their random starting values."""

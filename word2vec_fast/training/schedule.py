@@ -1,0 +1,110 @@
+"""The order of the pieces, their learning rates, and where a run stands."""
+
+import itertools
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from word2vec_fast.corpus.blocks import BREAK, Block
+from word2vec_fast.corpus.encoded import PIECE_TOKENS, EncodedCorpus, Encoder
+from word2vec_fast.kernels import inner
+
+import os
+MAX_CHUNK_PIECES = int(os.environ.get("CHUNK", 16))  # between merges of the private rows
+MIN_CHUNKS = 128  # in an epoch, so that threads finish together on a small corpus
+ROUND_TOKENS = 1 << 23  # for each thread, between chances of a checkpoint
+SEGMENT_TOKENS = 1 << 21  # of a re-read corpus, shuffled and trained while the next is read
+
+
+class Extent(NamedTuple):
+    """The expected size of one pass over a re-read corpus."""
+
+    size: int
+    in_sentences: bool
+
+    def share(self, block: Block) -> float:
+        n_breaks = int(np.count_nonzero(block.ids == BREAK))
+        return (n_breaks if self.in_sentences else len(block.ids) - n_breaks) / max(self.size, 1)
+
+
+@dataclass
+class Position:
+    """All that a checkpoint needs, besides the weights, to go on."""
+
+    epochs: int
+    first_alpha: float
+    last_alpha: float
+    seed: int
+    n_earlier_epochs: int  # of the model, so that a second run draws differently
+    measures_loss: bool
+    epoch: int = 0
+    n_rounds_done: int = 0  # in this epoch
+    n_rounds: int = 0  # in each epoch, once known
+    epoch_loss: float = 0.0
+    corpus_checksum: int | None = None
+    extent: Extent | None = None
+
+    def alphas(self, shares_of_epoch: np.ndarray) -> np.ndarray:
+        done = (self.epoch + np.minimum(shares_of_epoch, 1)) / self.epochs
+        return self.first_alpha + (self.last_alpha - self.first_alpha) * done
+
+
+class Stretch(NamedTuple):
+    """A round, with the part of its epoch that it covers."""
+
+    round: inner.Round
+    begin: float
+    end: float
+    corpus: EncodedCorpus  # keeps the round's file open
+
+
+def pieces_per_chunk(n_tokens: int, n_pieces: int) -> int:
+    most = MAX_CHUNK_PIECES * PIECE_TOKENS * n_pieces // max(n_tokens, 1)
+    return max(1, min(most, n_pieces // MIN_CHUNKS))
+
+
+def stretches(
+    corpus: EncodedCorpus,
+    position: Position,
+    shuffle: bool,
+    n_rounds: int,
+    span: tuple[float, float] = (0, 1),
+    part: int = 0,
+) -> Iterator[Stretch]:
+    """One pass. Its draws follow from the seed, the epoch and the part (a segment or a rank)."""
+    random = np.random.default_rng(
+        [position.seed, position.n_earlier_epochs + position.epoch, part]
+    )
+    seed = int(random.integers(1 << 63))
+    n_pieces = len(corpus.bounds) - 1
+    order = random.permutation(n_pieces) if shuffle else np.arange(n_pieces)
+    starts, stops = corpus.bounds[order], corpus.bounds[order + 1]
+    done = np.append(0, np.cumsum(stops - starts)) / max(corpus.length, 1)
+    shares = span[0] + (span[1] - span[0]) * done
+    alphas = position.alphas(shares)
+    chunk = pieces_per_chunk(corpus.length, n_pieces)
+    n_chunks = -(-n_pieces // chunk)
+    cuts = np.minimum(np.arange(n_rounds + 1) * n_chunks // n_rounds * chunk, n_pieces)
+    for first, last in itertools.pairwise(cuts):
+        pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
+        work = inner.Round(corpus.tokens, corpus.length, *pieces, seed, chunk)
+        yield Stretch(work, shares[first], shares[last], corpus)
+
+
+def streamed_stretches(
+    blocks: Iterable[Block], encoder: Encoder, position: Position, shuffle: bool
+) -> Iterator[Stretch]:
+    assert position.extent is not None
+    blocks, done, extent = iter(blocks), 0.0, Extent(*position.extent)
+    for part in itertools.count():
+        begin, encoded = done, []
+        for block in blocks:
+            encoded.append(encoder(block))
+            done += extent.share(block)
+            if sum(map(len, encoded)) >= SEGMENT_TOKENS:
+                break
+        if not encoded:
+            return
+        yield from stretches(EncodedCorpus(encoded), position, shuffle, 1, (begin, done), part)

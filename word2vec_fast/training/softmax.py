@@ -1,0 +1,112 @@
+"""The full softmax: the kernel's windows, and BLAS for the whole output layer."""
+
+from typing import Any
+
+import numpy as np
+
+from word2vec_fast.kernels import inner
+from word2vec_fast.training.plan import Plan
+from word2vec_fast.training.weights import Weights
+
+MAX_WORDS = 50_000  # every step reads and writes every output row
+MAX_BATCH = 256
+# A batch adds up its gradients, which is stable only while alpha times the targets
+# that fall on the likeliest word stays small.
+MAX_STEP_ON_ONE_WORD = 0.25
+
+
+def softmax_gradients(
+    hidden: np.ndarray, outputs: np.ndarray, examples: np.ndarray, targets: np.ndarray
+) -> tuple[float, np.ndarray]:
+    """The negative log-likelihood of hidden[examples[i]] predicting targets[i].
+
+    Returns it with its gradient by the scores hidden @ outputs.T, which for a row
+    with n targets is n * softmax, less 1 at each target.
+    """
+    scores = hidden @ outputs.T
+    scores -= scores.max(axis=1, keepdims=True)
+    chosen = scores[examples, targets].sum(dtype=np.float64)
+    # Far enough from underflow that no denormal slows the products that follow.
+    np.exp(np.maximum(scores, -40, out=scores), out=scores)
+    totals = scores.sum(axis=1)
+    n_targets = np.bincount(examples, minlength=len(hidden))
+    scores *= (n_targets / totals).astype(scores.dtype)[:, None]
+    np.subtract.at(scores, (examples, targets), 1)
+    return float(n_targets @ np.log(totals) - chosen), scores
+
+
+def _ranges(starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(i, value) for every value in each range starts[i]:stops[i]."""
+    sizes = stops - starts
+    owners = np.repeat(np.arange(len(sizes)), sizes)
+    return owners, np.arange(len(owners)) + (stops - np.cumsum(sizes))[owners]
+
+
+class SoftmaxWorker:
+    """One of these runs, and BLAS brings the threads."""
+
+    def __init__(self, weights: Weights, plan: Plan) -> None:
+        self._weights, self._plan = weights, plan
+        self._windows = inner.Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
+
+    def refresh(self) -> None:
+        pass
+
+    def train(self, work: inner.Round) -> int:
+        n_chunks = 0
+        with np.errstate(all="ignore"):  # divergence is reported once, by the run
+            while chunk := work.claim():
+                for piece, alpha in chunk:
+                    work.report(piece, *self._train_piece(work, piece, alpha))
+                n_chunks += 1
+        return n_chunks
+
+    def _train_piece(self, work: inner.Round, piece: int, alpha: float) -> tuple[int, float]:
+        words, windows = self._windows.draw(work, piece)
+        if not len(windows):
+            return 0, 0
+        top_share = np.bincount(words[windows[:, 0]]).max() / len(windows)
+        n_targets = (windows[:, 2] - windows[:, 1] - 1).mean()
+        load = max(alpha * top_share * (n_targets if self._plan.skip_gram else 1), 1e-9)
+        size = int(np.clip(MAX_STEP_ON_ONE_WORD / load, 1, MAX_BATCH))
+        n_examples, loss = 0, 0.0
+        for start in range(0, len(windows), size):
+            if work.is_cancelled:
+                break
+            n_more, more_loss = self.step(words, windows[start : start + size], alpha)
+            n_examples, loss = n_examples + n_more, loss + more_loss
+        return n_examples, loss
+
+    def step(self, words: np.ndarray, windows: np.ndarray, alpha: float) -> tuple[int, float]:
+        """One gradient step on some windows. Returns the number of predictions and their loss."""
+        from scipy import sparse
+
+        weights, plan = self._weights, self._plan
+        owners, places = _ranges(windows[:, 1], windows[:, 2])
+        is_context = places != windows[owners, 0]
+        context = owners[is_context], words[places[is_context]]
+        centres = np.arange(len(windows)), words[windows[:, 0]]
+        # In skip-gram the centre predicts its context, so one softmax serves the window.
+        (bag_of, rows), (examples, targets) = (
+            (centres, context) if plan.skip_gram else (context, centres)
+        )
+        if weights.bags is not None:
+            offsets, bag_rows = weights.bags
+            word_of, places = _ranges(offsets[rows], offsets[rows + 1])
+            bag_of, rows = bag_of[word_of], bag_rows[places]
+
+        used, columns = np.unique(rows, return_inverse=True)
+        bags: Any = sparse.csr_array((np.ones(len(rows), np.float32), (bag_of, columns)))
+        shares = (1 / np.bincount(bag_of)).astype(np.float32)[:, None]
+        hidden = bags @ weights.inputs[used] * (shares if plan.mean else 1)
+        outputs = weights.word_outputs
+        assert outputs is not None
+        loss, gradients = softmax_gradients(hidden, outputs, examples, targets)
+        if plan.learns:
+            errors = gradients @ outputs * np.float32(-alpha)
+            outputs -= gradients.T @ (hidden * np.float32(alpha))
+            # As in the kernel, each row of a mean gets the whole error.
+            change = bags.T @ (errors if plan.mean else errors * shares)
+            locks = 1 if weights.locks is None else weights.locks[used, None]
+            weights.inputs[used] += change * locks
+        return len(targets), loss

@@ -1,0 +1,1 @@
+"""Vectors by key, and the questions that can be asked of them."""

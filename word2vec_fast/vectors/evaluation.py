@@ -1,0 +1,97 @@
+"""Scoring vectors on analogies and on human judgements of word pairs."""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from word2vec_fast.formats.questions import Section
+from word2vec_fast.kernels import inner
+from word2vec_fast.vectors import search
+from word2vec_fast.vectors.store import VectorStore
+
+Fold: TypeAlias = Callable[[str], str]
+_QUESTIONS_AT_ONCE = 20_000  # bounds the distinct words whose similarities are held
+
+
+class _Lookup:
+    """Folded words to their first row."""
+
+    def __init__(self, store: VectorStore, n_rows: int | None, fold: Fold) -> None:
+        self.words = [fold(str(key)) for key in store.index_to_key[:n_rows]]
+        self.matrix = store.vectors[: len(self.words)]
+        self.row_of = dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
+
+
+def _answers(
+    matrix: np.ndarray, questions: np.ndarray, same_as: np.ndarray, multiply: bool, floor: float
+) -> np.ndarray:
+    """The best row for each (a, b, c), or -1. Row i is barred where same_as[i] is.
+
+    Questions share few words, so each word meets the matrix once.
+    """
+    rows, local = np.unique(questions, return_inverse=True)
+    units = search.unit(matrix[rows].astype(np.float32))
+    word_of_row = np.full(len(matrix), -1, np.int64)
+    word_of_row[rows] = np.arange(len(rows))
+    word_of_row = word_of_row[same_as]
+    scores = np.full(len(questions), floor, np.float32)
+    answers = np.full(len(questions), -1, np.int64)
+    for start, block in search.unit_blocks(matrix):
+        words = word_of_row[start : start + len(block)]
+        inner.answer_analogies(
+            units @ block.T, local.reshape(-1, 3), words, start, multiply, scores, answers
+        )
+    return answers
+
+
+def grade_analogies(
+    store: VectorStore,
+    sections: list[Section],
+    n_rows: int | None,
+    fold: Fold,
+    multiply: bool = False,
+    as_c_tool: bool = False,
+) -> list[list[tuple[tuple[str, ...], bool | None]]]:
+    """Each folded question with its verdict; None if it has an unknown word.
+
+    The C tool lets a case variant of an input win, and needs a positive score.
+    """
+    lookup = _Lookup(store, n_rows, fold)
+    asked = [tuple(map(fold, words)) for section in sections for words in section.questions]
+    rows = np.array([lookup.row_of.get(w, -1) for words in asked for w in words], np.int64)
+    rows = rows.reshape(-1, 4)
+    known = np.flatnonzero((rows >= 0).all(axis=1))
+    first_rows = np.array([lookup.row_of[word] for word in lookup.words], np.int64)
+    same_as = np.arange(len(first_rows)) if as_c_tool else first_rows
+    verdicts = np.full(len(asked), None)
+    for start in range(0, len(known), _QUESTIONS_AT_ONCE):
+        some = known[start : start + _QUESTIONS_AT_ONCE]
+        floor = 0 if as_c_tool else -np.inf
+        answers = _answers(lookup.matrix, rows[some, :3], same_as, multiply, floor)
+        verdicts[some] = ((answers >= 0) & (first_rows[answers] == rows[some, 3])).tolist()
+    graded = zip(asked, verdicts.tolist(), strict=True)
+    return [[next(graded) for _ in section.questions] for section in sections]
+
+
+def correlate_word_pairs(
+    store: VectorStore,
+    pairs: list[tuple[str, str, float]],
+    n_rows: int | None,
+    fold: Fold,
+    keep_unknown: bool,
+) -> tuple[Any, Any, float]:
+    """(Pearson, Spearman, percentage of pairs with an unknown word)."""
+    from scipy import stats
+
+    lookup = _Lookup(store, n_rows, fold)
+    rows = np.array([[lookup.row_of.get(fold(w), -1) for w in pair[:2]] for pair in pairs], int)
+    is_known = (rows.reshape(-1, 2) >= 0).all(axis=1)
+    if is_known.sum() < 2:
+        raise ValueError(f"only {is_known.sum()} of {len(pairs)} word pairs are in the vocabulary")
+    cosines = search.unit(lookup.matrix[rows]).prod(axis=1).sum(axis=1) * is_known
+    human = np.array([pair[2] for pair in pairs])
+    if not keep_unknown:
+        human, cosines = human[is_known], cosines[is_known]
+    unknown = float(100 * (1 - is_known.mean()))
+    return stats.pearsonr(human, cosines), stats.spearmanr(human, cosines), unknown

@@ -1,0 +1,26 @@
+"""Opening vectors in whichever format they are."""
+
+from word2vec_fast.formats import foreign
+from word2vec_fast.system import files
+from word2vec_fast.vectors.keyed_vectors import KeyedVectors
+from word2vec_fast.vectors.subwords import load_facebook_vectors
+
+
+def load_vectors(
+    path: files.FilePath, limit: int | None = None, unicode_errors: str = "strict"
+) -> KeyedVectors:
+    """Read a native, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe."""
+    head = b""
+    if not files.is_pipe(path):
+        with files.reading(path) as stream:
+            head = files.read(stream, 64, files.name_of(path))
+    vectors: KeyedVectors
+    if foreign.is_native(head):
+        vectors = KeyedVectors.load(path, "r" if files.plain_size(path) else None)
+    elif foreign.is_fasttext(head):
+        vectors = load_facebook_vectors(path)
+    else:
+        return KeyedVectors.load_word2vec_format(path, unicode_errors=unicode_errors, limit=limit)
+    if limit and limit < len(vectors):
+        return vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
+    return vectors

@@ -11,24 +11,26 @@ from libc.string cimport memcmp, memcpy, memset
 from posix.unistd cimport pread
 
 from word2vec_fast.kernels.simd cimport (
-    LANES, SLOT, if_less, load, magnitude, prefetch, splat, store, store_sums, vec,
+    LANES, SLOT, if_less, larger, load, magnitude, prefetch, smaller, splat, store, store_sums, vec,
 )
 
 import numpy as np
 
 from word2vec_fast.system.memory import aligned_zeros
 
+include "kernels/logistic.pxi"
 include "kernels/tiles.pxi"
 include "kernels/round.pxi"
 include "kernels/windows.pxi"
-include "kernels/outputs.pxi"
+include "kernels/replicas.pxi"
 include "kernels/negatives.pxi"
 include "kernels/cosines.pxi"
 
 cdef enum:
-    MAX_PAIRS = 16  # pairs in flight
-    MAX_TILES = MAX_ROWS // TILE
+    MAX_PAIRS = 16  # skip-gram pairs in flight
+    MAX_BAGS = 8  # CBOW windows in flight
     PREFETCH_DISTANCE = 4  # windows
+    CACHED_DEPTH = 8  # tree nodes above this are in cache already
 
 
 cdef check_indices(indices, Py_ssize_t bound):
@@ -46,18 +48,6 @@ cdef check_lists(lists, Py_ssize_t n_lists, Py_ssize_t bound, Py_ssize_t shortes
     check_indices(items, bound)
 
 
-cdef inline vec tanh_of_half(vec x) noexcept nogil:
-    """2 * sigmoid(x) - 1, by a Padé approximant that reaches 1 at the clamp."""
-    cdef vec limit = splat(3.6467)
-    cdef vec y = x * splat(0.5)
-    y = if_less(y, limit, y, limit)
-    y = if_less(y, -limit, -limit, y)
-    cdef vec square = y * y
-    return (y * ((square + splat(105)) * square + splat(945))) / (
-        (splat(15) * square + splat(420)) * square + splat(945)
-    )
-
-
 @cython.final
 cdef class Worker:
     """One thread's view of a model, with its scratch space.
@@ -65,70 +55,63 @@ cdef class Worker:
     `weights` and `plan` are `training.weights.Weights` and `training.plan.Plan`.
     """
 
-    cdef float[:, ::1] inputs
     cdef Py_ssize_t stride, width
     cdef const float[::1] locks  # a factor on each input row's updates
     cdef const int64_t[::1] bag_offsets  # the input rows of each word, for subwords
     cdef const int32_t[::1] bag_rows
     cdef const int64_t[::1] path_offsets  # each word's turns from the root: 2 * node + bit
     cdef const int32_t[::1] path_turns
-    cdef OutputRows word_rows, node_rows
+    cdef Rows inputs, word_rows, node_rows
     cdef readonly Windows windows
     cdef readonly NegativePool negatives
     cdef bint skip_gram, mean, has_locks, has_bags, has_tree, has_negatives
-    cdef bint learns, measures_loss, in_place
-    cdef Py_ssize_t pairs_in_flight
-
-    cdef object scratch
-    cdef float** bag  # the input rows behind the hidden vector
-    cdef float* bag_hidden
-    cdef float* bag_error
-    cdef float* hidden[MAX_PAIRS]
-    cdef float* rows[MAX_ROWS + 1]
-    cdef float* scores  # [MAX_TILES][n_pairs][SLOT], overwritten by the gradients
-    cdef float* signs  # [MAX_TILES][SLOT]: +1 for label 1, -1 for label 0
-    cdef float* minus_signs
-    cdef float* target_signs
-    cdef float alpha
+    cdef Py_ssize_t pairs_in_flight, bags_in_flight
+    cdef int32_t lead  # words between the centre and the next input row to prefetch
+    cdef float caution
+    cdef Objective objective
     cdef int64_t n_examples
 
-    # The loss of a score x with sign s is max(-s x, 0) + log 2 - log(1 + |tanh(x / 2)|).
-    # Multiplying the last factors leaves one logarithm for many pairs.
-    cdef double loss
-    cdef float loss_sums[LANES]
-    cdef float loss_products[LANES]
-    cdef Py_ssize_t n_loss_factors
-    cdef int64_t n_loss_terms
+    cdef object scratch
+    cdef float* scores  # a slot for each pair, overwritten by the gradients
+    cdef float* tree_signs
+    cdef float* target_signs
+    cdef float* noise_signs
+    # A bag is input rows that are pooled into one hidden vector and share its error.
+    cdef float** bag_rows_of[MAX_BAGS]
+    cdef Py_ssize_t bag_sizes[MAX_BAGS]
+    cdef float* bag_hidden[MAX_BAGS]
+    cdef float* bag_errors[MAX_BAGS]
 
     def __cinit__(self, weights, plan):
-        cdef Py_ssize_t n_words = len(plan.keep_thresholds), n_bag_rows = 1, lane
-        self.inputs = weights.inputs
-        self.stride = self.inputs.shape[1]
+        cdef Py_ssize_t n_words = len(plan.keep_thresholds), n_bag_rows = 1, i
+        self.has_locks = weights.locks is not None
+        # A lock is found from its row's address, so locked rows have no copies.
+        self.inputs = Rows(weights.inputs, 0 if self.has_locks else plan.n_private_inputs)
+        self.stride = self.inputs.stride
         self.width = (weights.vector_size + LANES - 1) // LANES * LANES
         if not 0 < self.width <= self.stride or self.stride % CACHE_LINE:
             raise ValueError("rows must be padded to whole cache lines")
-        if not 0 < n_words <= self.inputs.shape[0]:
+        if not 0 < n_words <= self.inputs.n_rows:
             raise ValueError("the input matrix does not match the vocabulary")
         self.windows = Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
 
-        self.has_locks = weights.locks is not None
         if self.has_locks:
             self.locks = weights.locks
-            if self.locks.shape[0] != self.inputs.shape[0]:
+            if self.locks.shape[0] != self.inputs.n_rows:
                 raise ValueError("the locks do not match the input matrix")
         self.has_bags = weights.bags is not None
         if self.has_bags:
-            check_lists(weights.bags, n_words, self.inputs.shape[0], 1)
+            check_lists(weights.bags, n_words, self.inputs.n_rows, 1)
             self.bag_offsets, self.bag_rows = weights.bags
             n_bag_rows = np.diff(self.bag_offsets).max()
         self.has_tree = plan.paths is not None
         if self.has_tree:
-            self.node_rows = self.output_rows(weights.node_outputs, n_words, plan.n_private_rows)
+            self.node_rows = self.output_rows(weights.node_outputs, n_words, plan.n_private_outputs)
             check_lists(plan.paths, n_words, 2 * n_words, 1)
             self.path_offsets, self.path_turns = plan.paths
         self.has_negatives = plan.negative > 0
         if self.has_negatives:
-            self.word_rows = self.output_rows(weights.word_outputs, n_words, plan.n_private_rows)
+            self.word_rows = self.output_rows(weights.word_outputs, n_words, plan.n_private_outputs)
             self.negatives = NegativePool(
                 plan.alias_table, plan.negative, plan.ring_size, plan.set_reuse
             )
@@ -136,201 +119,202 @@ cdef class Worker:
                 raise ValueError("the alias table does not match the vocabulary")
 
         self.skip_gram, self.mean = plan.skip_gram, plan.mean
-        self.learns, self.measures_loss = plan.learns, plan.measures_loss
+        self.objective.learns, self.objective.measures_loss = plan.learns, plan.measures_loss
         self.pairs_in_flight = max(1, min(plan.pairs_in_flight, MAX_PAIRS))
-        self.in_place = self.pairs_in_flight > 1 and not self.has_locks
+        self.bags_in_flight = max(1, min(plan.bags_in_flight, MAX_BAGS))
+        self.caution = plan.caution
+        self.lead = PREFETCH_DISTANCE + min(plan.window, 32)
 
-        cdef uint64_t[::1] bag = np.empty((2 * plan.window + 1) * n_bag_rows, np.uint64)
-        cdef float[:, ::1] vectors = aligned_zeros(2, self.stride)
-        cdef float[:, ::1] slots = aligned_zeros(MAX_PAIRS + 3, MAX_TILES * SLOT)
-        self.scratch = bag, vectors, slots
-        self.bag = <float**>&bag[0]
-        self.bag_hidden, self.bag_error = &vectors[0, 0], &vectors[1, 0]
-        self.signs, self.minus_signs = &slots[0, 0], &slots[1, 0]
-        self.target_signs, self.scores = &slots[2, 0], &slots[3, 0]
-        slots[1:3, :] = -1
+        longest_bag = n_bag_rows * (1 if self.skip_gram else 2 * plan.window)
+        cdef uint64_t[:, ::1] pointers = np.empty((MAX_BAGS, longest_bag), np.uint64)
+        cdef float[:, ::1] vectors = aligned_zeros(2 * MAX_BAGS, self.stride)
+        cdef float[:, ::1] slots = aligned_zeros(3 + MAX_PAIRS, SLOT)
+        self.scratch = pointers, vectors, slots
+        for i in range(MAX_BAGS):
+            self.bag_rows_of[i] = <float**>&pointers[i, 0]
+            self.bag_hidden[i], self.bag_errors[i] = &vectors[2 * i, 0], &vectors[2 * i + 1, 0]
+        self.target_signs, self.noise_signs = &slots[0, 0], &slots[1, 0]
+        self.tree_signs, self.scores = &slots[2, 0], &slots[3, 0]
+        slots[:2, :] = -1
         self.target_signs[0] = 1
-        for lane in range(LANES):
-            self.loss_products[lane] = 1
 
-    cdef OutputRows output_rows(self, matrix, Py_ssize_t n_words, Py_ssize_t n_private):
+    cdef Rows output_rows(self, matrix, Py_ssize_t n_words, Py_ssize_t n_private):
         if matrix.shape != (n_words, self.stride):
             raise ValueError("an output matrix does not match the vocabulary")
-        return OutputRows(matrix, n_private)
+        return Rows(matrix, n_private)
 
-    cdef void flush_loss(self) noexcept nogil:
-        cdef Py_ssize_t lane
-        cdef double product = 1
-        for lane in range(LANES):
-            self.loss += self.loss_sums[lane]
-            product *= self.loss_products[lane]
-            self.loss_sums[lane] = 0
-            self.loss_products[lane] = 1
-        self.loss += self.n_loss_terms * M_LN2 - log(product)
-        self.n_loss_factors = self.n_loss_terms = 0
-
-    cdef inline void turn_scores_into_gradients(
-        self, float* scores, const float* signs, Py_ssize_t n_pairs, bint in_tree, bint with_loss
-    ) noexcept nogil:
-        """g = alpha * (label - sigmoid(x)) = alpha / 2 * (sign - tanh(x / 2))"""
-        cdef vec x, sign, tanh, g, zero = splat(0), half_alpha = splat(self.alpha * <float>0.5)
-        cdef vec sums = load(self.loss_sums), products = load(self.loss_products)
-        cdef Py_ssize_t i, k
-        for i in range(n_pairs):
-            for k from 0 <= k < SLOT by LANES:
-                x, sign = load(scores + i * SLOT + k), load(signs + k)
-                tanh = tanh_of_half(x)
-                g = half_alpha * (sign - tanh)
-                if in_tree:  # as in the C tool, a saturated node takes no step
-                    g = if_less(magnitude(x), splat(6), g, zero)
-                store(scores + i * SLOT + k, g)
-                if with_loss:
-                    sums -= if_less(sign * x, zero, sign * x, zero)
-                    products += products * magnitude(tanh)
-        if with_loss:
-            store(self.loss_sums, sums)
-            store(self.loss_products, products)
-            self.n_loss_factors += n_pairs * SLOT
-            if self.n_loss_factors > 48 * LANES:  # before a product can overflow
-                self.flush_loss()
-
-    cdef inline void step(
-        self, float** errors, Py_ssize_t n_pairs, Py_ssize_t n_rows, const float* signs,
-        bint in_tree,
-    ) noexcept nogil:
-        """Score hidden[:n_pairs] against the distinct rows[:n_rows], then update pair by pair."""
-        cdef Py_ssize_t j, width = self.width
-        cdef float* scores = self.scores
-        for j from 0 <= j < n_rows by TILE:
-            score_tile(self.hidden, self.rows + j, scores, width, n_pairs, n_rows - j)
-            if self.measures_loss:
-                self.turn_scores_into_gradients(scores, signs, n_pairs, in_tree, True)
-            else:
-                self.turn_scores_into_gradients(scores, signs, n_pairs, in_tree, False)
-            scores += n_pairs * SLOT
-            signs += SLOT
-        self.n_loss_terms += n_pairs * n_rows
-        if not self.learns:
-            return
-        scores = self.scores
-        for j from 0 <= j < n_rows by TILE:
-            update_tile(self.hidden, errors, self.rows + j, scores, width, n_pairs, n_rows - j)
-            scores += n_pairs * SLOT
-
-    cdef void descend_tree(self, int32_t target, float** errors, Py_ssize_t n_pairs) noexcept nogil:
+    cdef void descend_tree(self, int32_t target, Pairs* pairs) noexcept nogil:
         cdef int64_t at = self.path_offsets[target], stop = self.path_offsets[target + 1]
+        cdef float* rows[TILE]
         cdef Py_ssize_t j, n_rows
         cdef int32_t turn
+        self.objective.signs, self.objective.in_tree = self.tree_signs, True
         while at < stop:
-            n_rows = min(stop - at, <int64_t>MAX_ROWS)
+            n_rows = min(stop - at, <int64_t>TILE)
             for j in range(n_rows):
                 turn = self.path_turns[at + j]
-                self.rows[j] = self.node_rows.row(turn >> 1)
-                self.signs[<uint32_t>j // TILE * (SLOT - TILE) + j] = 1 - 2 * (turn & 1)
-            self.step(errors, n_pairs, n_rows, self.signs, True)
+                rows[j] = self.node_rows.row(turn >> 1)
+                self.tree_signs[j] = 1 - 2 * (turn & 1)
+            step_tile(pairs, rows, n_rows, self.scores, self.width, &self.objective)
             at += n_rows
 
-    cdef void contrast(self, int32_t target, float** errors, Py_ssize_t n_pairs) noexcept nogil:
-        cdef const int32_t* words = self.negatives.slide()
-        cdef const float* signs = self.target_signs
-        cdef Py_ssize_t j, n_rows = 1, size = self.negatives.size
+    cdef inline void contrast(self, int32_t target, const int32_t* noise, Pairs* pairs) noexcept nogil:
+        """Step towards the target's row, or the pairs' own rows, and away from the noise."""
+        cdef float* rows[TILE]
+        cdef Py_ssize_t j = 0, stop, n_rows = 1, size = self.negatives.size
         cdef int32_t word
-        if words != NULL:
-            for j in range(size):
-                prefetch_row(self.word_rows.row(max(words[j], ~words[j])), self.width)
-        words = self.negatives.current()
-        self.rows[0] = self.word_rows.row(target)
-        j = 0
+        self.objective.signs, self.objective.in_tree = self.target_signs, False
+        rows[0] = self.word_rows.row(target)
         while j < size:
+            stop = min(size, j + TILE - n_rows)
             while True:
-                word = max(words[j], ~words[j])
-                self.rows[n_rows] = self.word_rows.row(word)
+                word = max(noise[j], ~noise[j])
+                rows[n_rows] = self.word_rows.row(word)
                 n_rows += word != target
                 j += 1
-                if j == size or words[j] < 0 or n_rows == MAX_ROWS:
+                if j == stop or noise[j] < 0:
                     break
-            self.step(errors, n_pairs, n_rows, signs, False)
-            signs, n_rows = self.minus_signs, 0
+            step_tile(pairs, rows, n_rows, self.scores, self.width, &self.objective)
+            self.objective.signs, pairs.own_rows, n_rows = self.noise_signs, NULL, 0
 
-    cdef inline void predict(self, int32_t target, float** errors, Py_ssize_t n_pairs) noexcept nogil:
-        """Train hidden[:n_pairs] to predict `target`, adding their errors to `errors`."""
-        self.n_examples += n_pairs
-        if self.has_tree:
-            self.descend_tree(target, errors, n_pairs)
-        if self.has_negatives:
-            self.contrast(target, errors, n_pairs)
+    cdef inline const int32_t* next_noise(self) noexcept nogil:
+        cdef const int32_t* noise = self.negatives.take()
+        self.negatives.prefetch_some(self.word_rows, self.width)
+        return noise
 
-    cdef inline Py_ssize_t add_to_bag(self, Py_ssize_t n_rows, int32_t word) noexcept nogil:
-        cdef int64_t at
-        if not self.has_bags:
-            self.bag[n_rows] = &self.inputs[word, 0]
-            return n_rows + 1
-        for at in range(self.bag_offsets[word], self.bag_offsets[word + 1]):
-            self.bag[n_rows] = &self.inputs[self.bag_rows[at], 0]
-            n_rows += 1
-        return n_rows
-
-    cdef void train_bag(
-        self, Py_ssize_t n_rows, const int32_t* words, int32_t first, int32_t stop, int32_t skipped
+    cdef void predict(
+        self, int32_t target, float** hidden, float** errors, Py_ssize_t n
     ) noexcept nogil:
-        """Pool bag[:n_rows], predict words[first:stop] from it, and spread the error back."""
-        cdef float share = <float>1 / n_rows, scale = 1 if self.mean else share
-        cdef Py_ssize_t i
-        sum_rows(self.bag_hidden, self.bag, n_rows, share if self.mean else 1, self.width)
-        self.hidden[0] = self.bag_hidden
-        for i in range(first, stop):
-            if i != skipped:
-                self.predict(words[i], &self.bag_error, 1)
-        if not self.learns:
+        """Train each hidden[i] to predict `target`, against one set of negatives."""
+        cdef Pairs pairs = Pairs(n, hidden, errors, NULL)
+        self.n_examples += n
+        if self.has_tree:
+            self.descend_tree(target, &pairs)
+        if self.has_negatives:
+            self.contrast(target, self.next_noise(), &pairs)
+
+    cdef void predict_each(self, const int32_t* targets, Py_ssize_t n) noexcept nogil:
+        """Train bag i to predict targets[i], against one set of negatives."""
+        cdef float* own_rows[MAX_BAGS]
+        cdef const int32_t* noise
+        cdef Pairs pairs
+        cdef Py_ssize_t i, j
+        cdef bint collides = False
+        self.n_examples += n
+        for i in range(n if self.has_tree else 0):
+            pairs = Pairs(1, &self.bag_hidden[i], &self.bag_errors[i], NULL)
+            self.descend_tree(targets[i], &pairs)
+        if not self.has_negatives:
+            return
+        noise = self.next_noise()
+        for i in range(n):
+            own_rows[i] = self.word_rows.row(targets[i])
+            for j in range(self.negatives.size):
+                collides |= noise[j] == targets[i]
+        if not collides:
+            pairs = Pairs(n, &self.bag_hidden[0], &self.bag_errors[0], &own_rows[0])
+            self.contrast(targets[0], noise, &pairs)
+            return
+        for i in range(n):  # one at a time, so that each can skip its own target
+            pairs = Pairs(1, &self.bag_hidden[i], &self.bag_errors[i], NULL)
+            self.contrast(targets[i], noise, &pairs)
+
+    cdef inline void pool_bag(
+        self, Py_ssize_t bag, const int32_t* words, int32_t first, int32_t stop, int32_t skipped
+    ) noexcept nogil:
+        """Make the bag's hidden vector from words[first:stop], leaving out `skipped`."""
+        cdef float** rows = self.bag_rows_of[bag]
+        cdef Py_ssize_t i, n_rows = 0
+        cdef int32_t word
+        cdef int64_t at
+        for i in range(first, stop - (skipped < stop)):
+            word = words[i + (i >= skipped)]
+            if not self.has_bags:
+                rows[n_rows] = self.inputs.row(word)
+                n_rows += 1
+                continue
+            for at in range(self.bag_offsets[word], self.bag_offsets[word + 1]):
+                rows[n_rows] = self.inputs.row(self.bag_rows[at])
+                n_rows += 1
+        self.bag_sizes[bag] = n_rows
+        sum_rows(self.bag_hidden[bag], rows, n_rows, <float>1 / n_rows if self.mean else 1, self.width)
+
+    cdef inline void settle_bag(self, Py_ssize_t bag) noexcept nogil:
+        """Each row of a mean gets the whole error, as in the C tool; rows of a sum share it."""
+        cdef float** rows = self.bag_rows_of[bag]
+        cdef float* error = self.bag_errors[bag]
+        cdef Py_ssize_t i, n_rows = self.bag_sizes[bag]
+        cdef float lock, scale = 1 if self.mean else <float>1 / n_rows
+        if not self.objective.learns:
             return
         if not self.has_locks:
-            spread_error(self.bag_error, self.bag, n_rows, scale, self.width)
+            spread_error(error, rows, n_rows, scale, self.width)
             return
         for i in range(n_rows):
-            share = self.locks[(self.bag[i] - &self.inputs[0, 0]) // self.stride]
-            add_scaled(self.bag[i], self.bag_error, scale * share, self.width)
-        memset(self.bag_error, 0, 4 * self.width)
+            lock = self.locks[(rows[i] - self.inputs.shared) // self.stride]
+            add_scaled(rows[i], error, scale * lock, self.width)
+        memset(error, 0, 4 * self.width)
 
-    cdef inline void train_window(self, const int32_t* words, Window window) noexcept nogil:
-        cdef int32_t i, centre = window.centre, last = window.stop - 1
-        cdef Py_ssize_t n = 0
-        if not self.skip_gram:
-            for i in range(window.first, last):
-                n = self.add_to_bag(n, words[i + (i >= centre)])
-            self.train_bag(n, words, centre, centre + 1, -1)
-        elif self.has_bags:
-            # As in fastText, the centre predicts its context, so its n-grams are pooled once.
-            n = self.add_to_bag(0, words[centre])
-            i = window.first
-            while i <= last:
-                if i != centre:
-                    self.train_bag(n, words, i, min(i + self.pairs_in_flight, window.stop), centre)
-                    i += self.pairs_in_flight - 1
-                i += 1
-        elif self.in_place:
-            for i in range(window.first, last):
-                self.hidden[n] = &self.inputs[words[i + (i >= centre)], 0]
-                n += 1
-                if n == self.pairs_in_flight or i + 1 == last:
-                    self.predict(words[centre], self.hidden, n)
-                    n = 0
-        else:
-            for i in range(window.first, last):
-                n = self.add_to_bag(0, words[i + (i >= centre)])
-                self.train_bag(n, words, centre, centre + 1, -1)
+    cdef void train_cbow(
+        self, const int32_t* words, const Window* window, const Window* end, Py_ssize_t apart
+    ) noexcept nogil:
+        """Train windows that are far apart: neighbours would update the same rows unseen."""
+        cdef int32_t targets[MAX_BAGS]
+        cdef Py_ssize_t i, n = 0
+        while window < end:
+            self.prefetch_ahead(window.centre)
+            targets[n] = words[window.centre]
+            self.pool_bag(n, words, window.first, window.stop, window.centre)
+            window += apart
+            n += 1
+        self.predict_each(targets, n)
+        for i in range(n):
+            self.settle_bag(i)
 
-    cdef inline void prefetch_word(self, int32_t input_word, int32_t target) noexcept nogil:
+    cdef void train_skip_gram(self, const int32_t* words, const Window* window) noexcept nogil:
+        """Each context word predicts the centre, `pairs_in_flight` at a time."""
+        cdef float* context[MAX_PAIRS]
+        cdef int32_t i, centre = window.centre, start = window.first, last = window.stop - 1
+        cdef Py_ssize_t n
+        self.prefetch_ahead(window.centre)
+        while start < last:
+            n = min(self.pairs_in_flight, last - start)
+            if self.has_bags:
+                # As in fastText, it is the other way round, so n-grams are pooled only once.
+                self.pool_bag(0, words, centre, centre + 1, centre + 1)
+                for i in range(start, start + n):
+                    self.predict(words[i + (i >= centre)], self.bag_hidden, self.bag_errors, 1)
+                self.settle_bag(0)
+            elif self.has_locks or self.pairs_in_flight == 1:
+                n = min(n, <Py_ssize_t>MAX_BAGS)
+                for i in range(start, start + n):
+                    self.pool_bag(i - start, words + (i >= centre), i, i + 1, i + 1)
+                self.predict(words[centre], self.bag_hidden, self.bag_errors, n)
+                for i in range(n):
+                    self.settle_bag(i)
+            else:
+                for i in range(start, start + n):
+                    context[i - start] = self.inputs.row(words[i + (i >= centre)])
+                self.predict(words[centre], context, context, n)
+            start += n
+
+    cdef inline void prefetch_ahead(self, int32_t centre) noexcept nogil:
+        """Fetch the rows of words that later windows need."""
+        cdef int32_t near = self.windows.word_ahead(centre + PREFETCH_DISTANCE)
+        cdef int32_t far = self.windows.word_ahead(centre + self.lead)
         cdef int64_t at
-        if self.has_bags:
-            for at in range(self.bag_offsets[target], self.bag_offsets[target + 1]):
-                prefetch(&self.inputs[self.bag_rows[at], 0])
-        else:
-            prefetch_row(&self.inputs[input_word, 0], self.width)
         if self.has_negatives:
-            prefetch_row(self.word_rows.row(target), self.width)
+            prefetch_row(self.word_rows.row(near), self.width)
+        if self.has_bags:
+            for at in range(self.bag_offsets[near], self.bag_offsets[near + 1]):
+                prefetch_row(self.inputs.row(self.bag_rows[at]), self.width)
+        else:
+            prefetch_row(self.inputs.row(far), self.width)
         if self.has_tree:
-            # Nodes near the root are in cache already.
-            for at in range(self.path_offsets[target] + 7, self.path_offsets[target + 1]):
+            prefetch(&self.path_offsets[self.windows.word_ahead(centre + 2 * self.lead)])
+            prefetch(&self.path_turns[self.path_offsets[far + 1] - 1])
+            prefetch(&self.path_turns[self.path_offsets[far]])
+            for at in range(self.path_offsets[near] + CACHED_DEPTH, self.path_offsets[near + 1]):
                 prefetch_row(self.node_rows.row(self.path_turns[at] >> 1), self.width)
 
     cdef bint train_piece(self, Round round, Py_ssize_t piece) noexcept nogil:
@@ -340,19 +324,23 @@ cdef class Worker:
         cdef const int32_t* words = self.windows.words
         cdef const Window* windows = self.windows.windows
         cdef float alpha = round.alphas[piece]
-        cdef float slope = (round.alphas[piece + 1] - alpha) / max(n_windows, 1)
-        cdef Py_ssize_t near, far, lead = PREFETCH_DISTANCE + min(self.windows.radius, 32)
+        cdef Py_ssize_t n_turns = n_windows
+        if not self.skip_gram:
+            n_turns = (n_windows + self.bags_in_flight - 1) // self.bags_in_flight
+        cdef float slope = (round.alphas[piece + 1] - alpha) / max(n_turns, 1)
         self.n_examples = 0
-        self.loss = 0
-        for i in range(n_windows):
-            near, far = min(i + PREFETCH_DISTANCE, n_windows - 1), min(i + lead, n_windows - 1)
-            self.prefetch_word(words[windows[far].centre], words[windows[near].centre])
-            self.alpha = alpha + slope * i
-            self.train_window(words, windows[i])
-            if i & 15 == 0 and atomic_load(&round.cancelled, RELAXED):
+        self.objective.loss = 0
+        reset_loss_terms(&self.objective)
+        for i in range(n_turns):
+            if atomic_load(&round.cancelled, RELAXED):
                 break
-        self.flush_loss()
-        round.finish(piece, self.n_examples, self.loss if self.measures_loss else 0)
+            self.objective.alpha = alpha + slope * i
+            if self.skip_gram:
+                self.train_skip_gram(words, windows + i)
+            else:
+                self.train_cbow(words, windows + i, windows + n_windows, n_turns)
+        add_up_loss(&self.objective)
+        round.finish(piece, self.n_examples, self.objective.loss)
         return n_windows >= 0
 
     def train(self, Round round not None, int64_t max_chunks=-1):
@@ -380,7 +368,8 @@ cdef class Worker:
         self.exchange_private_rows(False)
 
     cdef void exchange_private_rows(self, bint push) noexcept nogil:
+        self.inputs.exchange(push, self.caution)
         if self.has_tree:
-            self.node_rows.exchange(push)
+            self.node_rows.exchange(push, self.caution)
         if self.has_negatives:
-            self.word_rows.exchange(push)
+            self.word_rows.exchange(push, self.caution)

@@ -3,6 +3,7 @@
 Blocks need no vocabulary, so threads make them independently and a corpus is read once.
 """
 
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -68,7 +69,8 @@ def _as_key(token: Any, number: int) -> keys.Key:
 
 
 def sentence_blocks(sentences: Iterable[Any]) -> Iterator[Block]:
-    iterator, n_sentences = iter(sentences), 0
+    # A chain asks for the iterator once; asking again would rewind some corpora.
+    iterator, n_sentences = itertools.chain(sentences), 0
     while True:
         ids, words = _text.split_sentences(iterator, BLOCK_TOKENS, n_sentences, _as_list, _as_key)
         if len(ids):

@@ -11,7 +11,8 @@ from word2vec_fast.formats import keys
 from word2vec_fast.kernels import _table, _text
 
 # Shuffling pieces this small improves the vectors; smaller ones only cost time.
-PIECE_TOKENS = 1000
+import os
+PIECE_TOKENS = int(os.environ.get("PIECE", 1000))
 # Larger corpora get larger pieces, so that reading them from disk is not all seeking.
 MAX_PIECES = 1 << 18
 

@@ -14,7 +14,7 @@ from word2vec_fast.corpus.blocks import Block, sentence_blocks
 from word2vec_fast.system import files, text
 
 # Beyond this, ids go to a file, which the page cache holds for as long as there is room.
-SPOOL_MEMORY_BYTES = 1 << 24
+SPOOL_MEMORY_BYTES = 1 << 23
 _FILE_READERS = (readers.LineSentence, readers.PathLineSentences, readers.Text8Corpus)
 
 
@@ -49,7 +49,7 @@ def open_source(
         return Source(lambda: walks.blocks(workers), sentences)
     if type(sentences) is readers.IdSentences:
         return Source(lambda: sentences.blocks(workers), sentences)
-    is_one_shot = isinstance(sentences, Iterator) and not _restarts(sentences)
+    is_one_shot = is_used_up_by_reading(sentences)
     is_fixed = is_array or type(sentences) in (list, tuple)
     return Source(
         lambda: sentence_blocks(sentences),
@@ -59,13 +59,10 @@ def open_source(
     )
 
 
-def _restarts(iterator: Iterator[Any]) -> bool:
-    """Whether it has an `__iter__` of its own that does more than return itself.
-
-    Many corpus classes rewind there, and must be read again for each epoch.
-    """
-    code = getattr(type(iterator).__iter__, "__code__", None)
-    return code is not None and bool(code.co_names)
+def is_used_up_by_reading(sentences: Any) -> bool:
+    """True for an iterator, unless its `__iter__` does more than return it: many rewind there."""
+    code = getattr(getattr(type(sentences), "__iter__", None), "__code__", None)
+    return isinstance(sentences, Iterator) and not (code and code.co_names)
 
 
 def _reader_for(corpus_file: Any, decoding: text.Decoding) -> readers.LineSentence:

@@ -92,7 +92,7 @@ def find_splits(
 
 def join_tokens(
     sentence, frozenset connectors not None, str delimiter not None, dict scores not None,
-    double threshold, frozenset vetoes not None, dict found,
+    double threshold, dict split_scores not None, dict found,
 ):
     """Join phrases from left to right. They are also put in `found`, unless that is None."""
     cdef list out = []
@@ -104,9 +104,9 @@ def join_tokens(
         if start >= 0:
             phrase = delimiter.join(out[start:])
             score = scores.get(phrase)
-            if score is not None and score > threshold and not (
-                vetoes and (phrase, out[start], word) in vetoes
-            ):
+            if score is not None and split_scores:
+                score = split_scores.get((phrase, out[start], word), score)
+            if score is not None and score > threshold:
                 out[start:] = [phrase]
                 start = -1
                 if found is not None:

@@ -43,6 +43,15 @@ static CYTHON_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
     return (vec)((less & (lane_mask)then) | (~less & (lane_mask)otherwise));
 }
 
+#if LANES == 8 && defined(__AVX__)
+#include <immintrin.h>
+#define smaller _mm256_min_ps
+#define larger _mm256_max_ps
+#else
+static CYTHON_INLINE vec smaller(vec a, vec b) { return if_less(a, b, a, b); }
+static CYTHON_INLINE vec larger(vec a, vec b) { return if_less(b, a, a, b); }
+#endif
+
 /* In each group of four lanes: a0+a1, a2+a3, b0+b1, b2+b3. */
 #define QUAD(i) i, i + 2, LANES + i, LANES + i + 2
 static CYTHON_INLINE vec add_neighbours(vec a, vec b) {

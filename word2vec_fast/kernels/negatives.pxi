@@ -1,8 +1,7 @@
 # Sets of negatives, from a ring that slides along a stream of drawn sets.
 
 cdef enum:
-    MAX_ROWS = 5 * TILE  # output rows in one step
-    LOOKAHEAD = 3  # sets drawn and prefetched before their first use
+    LOOKAHEAD = 2  # sets drawn and prefetched before their first use
     STREAM = 16  # sets held: the largest ring and the lookahead, as a power of two
 
 
@@ -17,7 +16,7 @@ cdef class NegativePool:
     cdef const uint32_t[:, ::1] table  # per word: threshold, alias
     cdef int32_t[:, ::1] sets
     cdef Py_ssize_t size, ring_size, reuse
-    cdef Py_ssize_t n_steps, n_drawn, steps_to_next_draw
+    cdef Py_ssize_t n_steps, n_drawn, steps_to_next_draw, n_prefetched, prefetches_per_step
     cdef uint64_t state
 
     def __cinit__(self, table, Py_ssize_t size, Py_ssize_t ring_size, Py_ssize_t reuse):
@@ -29,9 +28,10 @@ cdef class NegativePool:
         self.table = table
         self.sets = np.zeros((STREAM, size), np.int32)
         self.size, self.ring_size, self.reuse = size, ring_size, reuse
+        self.prefetches_per_step = (size + reuse - 1) // reuse
 
-    cdef const int32_t* draw_set(self) noexcept nogil:
-        """A word that repeats a recent one is stored as ~word: it must start a new step."""
+    cdef void draw_set(self) noexcept nogil:
+        """A word that repeats a recent one is stored as ~word: it must start a new tile."""
         cdef int32_t* words = &self.sets[self.n_drawn & (STREAM - 1), 0]
         cdef const uint32_t* entry
         cdef uint64_t random
@@ -46,11 +46,10 @@ cdef class NegativePool:
             words[i] = entry[1] ^ ((entry[1] ^ word) & -<int32_t>(<uint32_t>random < entry[0]))
         for i in range(self.size - 1, 0, -1):
             repeats = False
-            for j in range(max(0, i - MAX_ROWS), i):
+            for j in range(max(0, i - TILE + 1), i):
                 repeats |= words[j] == words[i]
             words[i] ^= -<int32_t>repeats
         self.n_drawn += 1
-        return words
 
     cdef void restart(self, uint64_t seed) noexcept nogil:
         self.state = seed
@@ -58,18 +57,23 @@ cdef class NegativePool:
         while self.n_drawn < self.ring_size + LOOKAHEAD - 1:
             self.draw_set()
 
-    cdef inline const int32_t* slide(self) noexcept nogil:
-        """Count a step. Returns the set that has just been drawn, if any, for prefetching."""
-        self.n_steps += 1
+    cdef inline const int32_t* take(self) noexcept nogil:
+        """The next step's negatives."""
+        if self.steps_to_next_draw == 0:
+            self.draw_set()
+            self.steps_to_next_draw, self.n_prefetched = self.reuse, 0
         self.steps_to_next_draw -= 1
-        if self.steps_to_next_draw >= 0:
-            return NULL
-        self.steps_to_next_draw = self.reuse - 1
-        return self.draw_set()
-
-    cdef inline const int32_t* current(self) noexcept nogil:
+        self.n_steps += 1
         cdef Py_ssize_t oldest = self.n_drawn - LOOKAHEAD - self.ring_size
         return &self.sets[(oldest + (5 * self.n_steps & (self.ring_size - 1))) & (STREAM - 1), 0]
+
+    cdef inline void prefetch_some(self, Rows rows, Py_ssize_t width) noexcept nogil:
+        """Part of the newest set: all of it at once would stall on the cache's miss buffers."""
+        cdef const int32_t* words = &self.sets[(self.n_drawn - 1) & (STREAM - 1), 0]
+        cdef Py_ssize_t j, stop = min(self.n_prefetched + self.prefetches_per_step, self.size)
+        for j in range(self.n_prefetched, stop):
+            prefetch_row(rows.row(max(words[j], ~words[j])), width)
+        self.n_prefetched = stop
 
     def draw(self, Round round not None, int64_t chunk_start, Py_ssize_t n_steps):
         """The negatives of the first steps of the chunk that begins at token `chunk_start`."""
@@ -77,8 +81,7 @@ cdef class NegativePool:
         cdef Py_ssize_t n
         self.restart(chunk_seed(round.seed, chunk_start))
         for n in range(n_steps):
-            self.slide()
-            memcpy(&drawn[n, 0], self.current(), 4 * self.size)
+            memcpy(&drawn[n, 0], self.take(), 4 * self.size)
         return np.maximum(drawn, np.invert(drawn))
 
 

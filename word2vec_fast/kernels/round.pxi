@@ -29,8 +29,9 @@ cdef class Round:
     cdef const int64_t[::1] stops
     cdef const double[::1] alphas
     cdef double[::1] piece_losses
-    cdef int64_t next_piece
     cdef int64_t cancelled
+    cdef char apart[64]  # keeps the counters off the cache line that workers poll
+    cdef int64_t next_piece
     cdef readonly uint64_t seed
     cdef readonly int64_t longest_piece
     cdef readonly int64_t pieces_per_chunk

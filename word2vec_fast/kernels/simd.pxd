@@ -8,5 +8,7 @@ cdef extern from "_simd.h" nogil:
     vec splat(float value)
     vec magnitude(vec value)
     vec if_less(vec a, vec b, vec then, vec otherwise)
+    vec smaller(vec a, vec b)
+    vec larger(vec a, vec b)
     void store_sums(float* target, const vec* six)
     void prefetch(const void* address)

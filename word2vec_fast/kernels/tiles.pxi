@@ -14,128 +14,136 @@ cdef inline void prefetch_row(const float* row, Py_ssize_t width) noexcept nogil
         prefetch(row + k)
 
 
+cdef struct Pairs:
+    # Hidden vectors that meet the same output rows.
+    Py_ssize_t n
+    float** hidden
+    float** errors  # may be `hidden` itself, which then takes its error in place
+    float** own_rows  # or NULL; own_rows[i] stands in for the first row in pair i
+
+
 cdef inline void score_block(
-    float** hidden, float** rows, float* scores, Py_ssize_t width, int n_pairs, int n_rows
+    Pairs pairs, Py_ssize_t first, float** rows, float* scores, Py_ssize_t width,
+    int n_pairs, int n_rows, bint has_own,
 ) noexcept nogil:
-    """scores[i * SLOT + j] = hidden[i] . rows[j]"""
+    """scores[i * SLOT + j] = hidden[i] . rows[j], for pairs from `first` on."""
     cdef vec totals[2][TILE]
+    cdef vec h[2]
     cdef vec row
     cdef Py_ssize_t i, j, k = 0
     for i in range(n_pairs):
         for j in range(TILE):
             totals[i][j] = splat(0)
     while k < width:
-        for j in range(n_rows):
+        for i in range(n_pairs):
+            h[i] = load(pairs.hidden[first + i] + k)
+            if has_own:
+                totals[i][0] += h[i] * load(pairs.own_rows[first + i] + k)
+        for j in range(has_own, n_rows):
             row = load(rows[j] + k)
             for i in range(n_pairs):
-                totals[i][j] += load(hidden[i] + k) * row
+                totals[i][j] += h[i] * row
         k += LANES
     for i in range(n_pairs):
-        store_sums(scores + i * SLOT, totals[i])
+        store_sums(scores + (first + i) * SLOT, totals[i])
 
 
 cdef inline void update_block(
-    float** hidden, float** errors, float** rows, const float* gradients,
-    Py_ssize_t width, int n_pairs, int n_rows, bint in_place,
+    Pairs pairs, Py_ssize_t first, float** rows, const float* gradients, Py_ssize_t width,
+    int n_pairs, int n_rows, bint has_own, bint in_place,
 ) noexcept nogil:
-    """Pair by pair: errors[i] += g * rows[j], then rows[j] += g * hidden[i].
-
-    With `in_place`, the error goes straight into the hidden vector.
-    """
+    """Pair by pair: errors[i] += g * rows[j], then rows[j] += g * hidden[i]."""
     cdef float* row_at[TILE]
     cdef float* hidden_at[4]
     cdef float* error_at[4]
+    cdef float* own_at[4]
     cdef vec row[TILE]
     cdef vec first_gradients[TILE]
     cdef vec h, error, g
     cdef Py_ssize_t i, j, k = 0
+    gradients += first * SLOT
     # Local copies, which the stores below cannot alias.
     for j in range(n_rows):
         row_at[j] = rows[j]
         first_gradients[j] = splat(gradients[j])
     for i in range(n_pairs):
-        hidden_at[i] = hidden[i]
-        error_at[i] = hidden[i] if in_place else errors[i]
+        hidden_at[i] = pairs.hidden[first + i]
+        error_at[i] = hidden_at[i] if in_place else pairs.errors[first + i]
+        own_at[i] = pairs.own_rows[first + i] if has_own else NULL
     while k < width:
-        for j in range(n_rows):
+        for j in range(has_own, n_rows):
             row[j] = load(row_at[j] + k)
         for i in range(n_pairs):
             h = load(hidden_at[i] + k)
             error = load(error_at[i] + k)
+            if has_own:
+                row[0] = load(own_at[i] + k)
             for j in range(n_rows):
                 g = first_gradients[j] if i == 0 else splat(gradients[i * SLOT + j])
                 error += g * row[j]
                 row[j] += g * h
             store(error_at[i] + k, error)
-        for j in range(n_rows):
+            if has_own:
+                store(own_at[i] + k, row[0])
+        for j in range(has_own, n_rows):
             store(row_at[j] + k, row[j])
         k += LANES
 
 
-cdef inline void score_pairs(
-    float** hidden, float** rows, float* scores, Py_ssize_t width, Py_ssize_t n_pairs, int n_rows
+cdef inline void step_pairs(
+    Pairs pairs, float** rows, float* scores, Py_ssize_t width, Objective* objective,
+    int n_rows, bint has_own, bint in_place,
 ) noexcept nogil:
+    """Score every pair first, which hides the latency of the sigmoid, then update in turn."""
     cdef Py_ssize_t i = 0
-    while i + 2 <= n_pairs:
-        score_block(hidden + i, rows, scores + i * SLOT, width, 2, n_rows)
+    while i + 2 <= pairs.n:
+        score_block(pairs, i, rows, scores, width, 2, n_rows, has_own)
         i += 2
-    if i < n_pairs:
-        score_block(hidden + i, rows, scores + i * SLOT, width, 1, n_rows)
-
-
-cdef inline void update_pairs(
-    float** hidden, float** errors, float** rows, const float* gradients,
-    Py_ssize_t width, Py_ssize_t n_pairs, int n_rows,
-) noexcept nogil:
-    cdef Py_ssize_t i = 0
-    if errors != hidden:
-        for i in range(n_pairs):
-            update_block(hidden + i, errors + i, rows, gradients + i * SLOT, width, 1, n_rows, 0)
+    if i < pairs.n:
+        score_block(pairs, i, rows, scores, width, 1, n_rows, has_own)
+    turn_scores_into_gradients(objective, scores, pairs.n, n_rows)
+    if not objective.learns:
         return
-    while i + 4 <= n_pairs:
-        update_block(hidden + i, NULL, rows, gradients + i * SLOT, width, 4, n_rows, 1)
+    i = 0
+    while i + 4 <= pairs.n:
+        update_block(pairs, i, rows, scores, width, 4, n_rows, has_own, in_place)
         i += 4
-    if i + 2 <= n_pairs:
-        update_block(hidden + i, NULL, rows, gradients + i * SLOT, width, 2, n_rows, 1)
+    if in_place and i + 2 <= pairs.n:
+        update_block(pairs, i, rows, scores, width, 2, n_rows, has_own, in_place)
         i += 2
-    if i < n_pairs:
-        update_block(hidden + i, NULL, rows, gradients + i * SLOT, width, 1, n_rows, 1)
+    while i < pairs.n:
+        update_block(pairs, i, rows, scores, width, 1, n_rows, has_own, in_place)
+        i += 1
 
 
-cdef inline void score_tile(
-    float** hidden, float** rows, float* scores,
-    Py_ssize_t width, Py_ssize_t n_pairs, Py_ssize_t n_rows,
+cdef inline void step_rows(
+    Pairs pairs, float** rows, float* scores, Py_ssize_t width, Objective* objective, int n_rows
 ) noexcept nogil:
-    if n_rows >= 6:
-        score_pairs(hidden, rows, scores, width, n_pairs, 6)
-    elif n_rows == 5:
-        score_pairs(hidden, rows, scores, width, n_pairs, 5)
-    elif n_rows == 4:
-        score_pairs(hidden, rows, scores, width, n_pairs, 4)
-    elif n_rows == 3:
-        score_pairs(hidden, rows, scores, width, n_pairs, 3)
-    elif n_rows == 2:
-        score_pairs(hidden, rows, scores, width, n_pairs, 2)
+    if pairs.errors == pairs.hidden:
+        step_pairs(pairs, rows, scores, width, objective, n_rows, False, True)
+    elif pairs.own_rows == NULL:
+        step_pairs(pairs, rows, scores, width, objective, n_rows, False, False)
     else:
-        score_pairs(hidden, rows, scores, width, n_pairs, 1)
+        step_pairs(pairs, rows, scores, width, objective, n_rows, True, False)
 
 
-cdef inline void update_tile(
-    float** hidden, float** errors, float** rows, const float* gradients,
-    Py_ssize_t width, Py_ssize_t n_pairs, Py_ssize_t n_rows,
+cdef void step_tile(
+    const Pairs* pairs, float** rows, Py_ssize_t n_rows, float* scores, Py_ssize_t width,
+    Objective* objective,
 ) noexcept nogil:
-    if n_rows >= 6:
-        update_pairs(hidden, errors, rows, gradients, width, n_pairs, 6)
+    """One SGD step for each pair against up to TILE distinct rows."""
+    if n_rows == 6:
+        step_rows(pairs[0], rows, scores, width, objective, 6)
     elif n_rows == 5:
-        update_pairs(hidden, errors, rows, gradients, width, n_pairs, 5)
+        step_rows(pairs[0], rows, scores, width, objective, 5)
     elif n_rows == 4:
-        update_pairs(hidden, errors, rows, gradients, width, n_pairs, 4)
+        step_rows(pairs[0], rows, scores, width, objective, 4)
     elif n_rows == 3:
-        update_pairs(hidden, errors, rows, gradients, width, n_pairs, 3)
+        step_rows(pairs[0], rows, scores, width, objective, 3)
     elif n_rows == 2:
-        update_pairs(hidden, errors, rows, gradients, width, n_pairs, 2)
-    else:
-        update_pairs(hidden, errors, rows, gradients, width, n_pairs, 1)
+        step_rows(pairs[0], rows, scores, width, objective, 2)
+    elif n_rows == 1:
+        step_rows(pairs[0], rows, scores, width, objective, 1)
 
 
 cdef inline void sum_block(
@@ -144,8 +152,8 @@ cdef inline void sum_block(
     cdef vec sums[8]
     cdef Py_ssize_t i, v
     for v in range(n_vectors):
-        sums[v] = load(rows[0] + k + v * LANES)
-    for i in range(1, n_rows):
+        sums[v] = splat(0)
+    for i in range(n_rows):
         for v in range(n_vectors):
             sums[v] += load(rows[i] + k + v * LANES)
     for v in range(n_vectors):

@@ -3,7 +3,7 @@
 cdef enum:
     BREAK = -1  # ends a sentence
     SLAB = 2048  # tokens read at a time
-    MARGIN_SLAB = 64  # and when looking for context beyond a piece
+    MARGIN_SLAB = 16  # and when looking for context beyond a piece
 
 
 cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
@@ -32,10 +32,12 @@ cdef class Windows:
     cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
     cdef int32_t radius
     cdef bint shrink
-    cdef int32_t slab[SLAB]
+    cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]
+    cdef int64_t slab_start, slab_stop
     cdef object buffers
     cdef int64_t capacity
     cdef int32_t* words
+    cdef int32_t last_word  # the position of the piece's last
     cdef Window* windows
 
     def __cinit__(self, keep_thresholds, int32_t radius, bint shrink):
@@ -54,6 +56,17 @@ cdef class Windows:
             self.words, self.windows = &words[0], <Window*>&windows[0]
             self.capacity = n_tokens + 1
 
+    cdef const int32_t* fetch(self, Tokens* tokens, int64_t start, Py_ssize_t n) noexcept nogil:
+        """Reads a margin too, so that a piece and its context usually cost one system call."""
+        cdef Py_ssize_t n_bytes
+        if tokens.memory != NULL:
+            return tokens.memory + start
+        if start < self.slab_start or start + n > self.slab_stop:
+            self.slab_start = max(start - MARGIN_SLAB, <int64_t>0)
+            n_bytes = pread(tokens.file, self.slab, 4 * (n + 2 * MARGIN_SLAB), 4 * self.slab_start)
+            self.slab_stop = self.slab_start + n_bytes // 4
+        return self.slab + (start - self.slab_start) if start + n <= self.slab_stop else NULL
+
     cdef Py_ssize_t subsample(
         self, Tokens* tokens, uint64_t seed, int64_t start, Py_ssize_t n, int32_t* kept
     ) noexcept nogil:
@@ -61,13 +74,11 @@ cdef class Windows:
 
         A token's fate depends on its position alone, so neighbouring pieces agree on it.
         """
-        cdef const int32_t* source = self.slab
+        cdef const int32_t* source = self.fetch(tokens, start, n)
         cdef const uint32_t* keep = &self.keep[0]
         cdef uint32_t entry, n_entries = self.keep.shape[0]
         cdef Py_ssize_t i, n_kept = 0
-        if tokens.memory != NULL:
-            source = tokens.memory + start
-        elif pread(tokens.file, self.slab, 4 * n, 4 * start) != 4 * n:
+        if source == NULL:
             return -1
         for i in range(n):
             entry = <uint32_t>source[i] + 1
@@ -109,6 +120,7 @@ cdef class Windows:
         cdef int32_t centre, radius = self.radius, sentence_start, sentence_stop
         cdef Py_ssize_t n, n_before, n_after = 0, n_windows = 0
         cdef int64_t position = start
+        self.slab_stop = 0
         while position < stop:
             n = self.subsample(
                 tokens, seed, position, min(stop - position, <int64_t>SLAB), words + end
@@ -119,6 +131,7 @@ cdef class Windows:
             position += SLAB
         if end == begin:
             return 0
+        self.last_word = end - 1
         n_before = self.read_margin(tokens, seed, start, words + begin - 1, -1)
         if words[end - 1] != BREAK:
             n_after = self.read_margin(tokens, seed, stop, words + end, 1)
@@ -142,6 +155,10 @@ cdef class Windows:
                     centre += 1
             centre = sentence_start = sentence_stop + 1
         return n_windows
+
+    cdef inline int32_t word_ahead(self, int32_t position) noexcept nogil:
+        """For prefetching: the word there, or any valid one."""
+        return max(self.words[min(position, self.last_word)], 0)
 
     def draw(self, Round round not None, Py_ssize_t piece):
         """Return a piece's kept words, and its (centre, first, stop) positions in them."""

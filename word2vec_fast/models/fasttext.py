@@ -60,6 +60,6 @@ class FastText(Word2Vec):
             ],
         )
 
-    def _write_back(self, weights: Weights) -> None:
-        super()._write_back(weights)
+    def _write_back(self, weights: Weights, and_close: bool = False) -> None:
+        super()._write_back(weights, and_close)
         self.wv.adjust_vectors()

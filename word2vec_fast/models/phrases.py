@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from word2vec_fast.corpus.sources import open_source
+from word2vec_fast.corpus.sources import is_used_up_by_reading, open_source
 from word2vec_fast.formats import keys, native
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import table_of
@@ -100,17 +100,17 @@ class PhraseJoiner:
             self.delimiter,
             frozen.phrasegrams,
             self.threshold,
-            frozen._vetoes,
+            frozen._split_scores,
             found,
         )
 
     def __getitem__(self, sentence: Any) -> Any:
-        items = iter(sentence)
-        head = list(itertools.islice(items, 1))
-        whole = itertools.chain(head, items) if items is sentence else sentence
+        is_one_shot = is_used_up_by_reading(sentence)
+        head = list(itertools.islice(sentence, 1))
+        whole = itertools.chain(head, sentence) if is_one_shot else sentence
         if not head or isinstance(head[0], str):
             return self._join(whole)
-        return map(self._join, whole) if items is sentence else JoinedCorpus(self, whole)
+        return map(self._join, whole) if is_one_shot else JoinedCorpus(self, whole)
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """The phrases that occur in these sentences, with their scores."""
@@ -198,8 +198,8 @@ class Phrases(PhraseJoiner):
     def corpus_word_count(self) -> int:
         return self.vocab.tally.n_words
 
-    def _scored(self) -> tuple[dict[str, float], frozenset[tuple[str, str, str]]]:
-        """The phrases, and those splits of them that fail: a_b + c may pass where a + b_c fails."""
+    def _scored(self) -> tuple[dict[str, float], dict[tuple[str, str, str], float]]:
+        """Each phrase's best score, and its splits that score less: a_b + c and a + b_c differ."""
         tally, is_builtin = self.vocab.tally, self.scoring in _SCORERS.values()
         found = self.vocab.candidates(self.min_count if is_builtin else 1)
         score = self.scoring if is_builtin else np.vectorize(self.scoring, [float])
@@ -215,9 +215,10 @@ class Phrases(PhraseJoiner):
         best = np.full(len(tally.table), -np.inf)
         np.maximum.at(best, found.phrases[passes], scores[passes])
         phrases = np.unique(found.phrases[passes])
-        is_vetoed = ~passes & (best[found.phrases] > -np.inf)
-        vetoes = frozenset(zip(*(tally.keys_at(part[is_vetoed]) for part in found), strict=True))
-        return dict(zip(tally.keys_at(phrases), best[phrases].tolist(), strict=True)), vetoes
+        is_lower = scores < best[found.phrases]
+        splits = zip(*(tally.keys_at(part[is_lower]) for part in found), strict=True)
+        lower = dict(zip(splits, scores[is_lower].tolist(), strict=True))
+        return dict(zip(tally.keys_at(phrases), best[phrases].tolist(), strict=True)), lower
 
     def _frozen(self) -> "FrozenPhrases":
         cache = self._cache
@@ -255,25 +256,25 @@ class FrozenPhrases(PhraseJoiner):
     def __init__(self, phrases_model: Phrases) -> None:
         for name in ("threshold", "min_count", "delimiter", "scoring", "connector_words"):
             setattr(self, name, getattr(phrases_model, name))
-        self.phrasegrams, self._vetoes = phrases_model._scored()
+        self.phrasegrams, self._split_scores = phrases_model._scored()
 
     def _frozen(self) -> "FrozenPhrases":
         return self
 
     def save(self, fname: files.Source) -> None:
         contents = self._contents("frozen phrases")
-        contents.put_words("phrases", keys.pack(list(self.phrasegrams)))
-        contents.put_words("vetoes", keys.pack(sorted(self._vetoes)))
-        contents.arrays["scores"] = np.array(list(self.phrasegrams.values()), np.float64)
+        for name, scores in (("phrases", self.phrasegrams), ("splits", self._split_scores)):
+            contents.put_words(name, keys.pack(list(scores)))
+            contents.arrays[f"{name}.scores"] = np.array(list(scores.values()), np.float64)
         native.write(fname, contents)
 
     @classmethod
     def load(cls, fname: files.Source) -> Self:
         with native.reading(fname, "frozen phrases") as contents:
             frozen = cls(Phrases(**_settings(contents.document["frozen phrases"])))
-            phrases, scores = keys.unpack(contents.words("phrases")), contents.arrays["scores"]
-            frozen.phrasegrams = dict(zip(phrases, scores.tolist(), strict=True))
-            frozen._vetoes = frozenset(keys.unpack(contents.words("vetoes")))
+            for name, scores in (("phrases", frozen.phrasegrams), ("splits", frozen._split_scores)):
+                values = contents.arrays[f"{name}.scores"].tolist()
+                scores.update(zip(keys.unpack(contents.words(name)), values, strict=True))
         return frozen
 
 

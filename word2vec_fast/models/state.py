@@ -137,8 +137,14 @@ class ModelState:
         rows -= 0.5
         rows *= 2 * INIT / self.vector_size
 
-    def _generator(self, *streams: int) -> "np.random.Generator":
-        return np.random.default_rng(None if self.seed is None else [self.seed % 2**64, *streams])
+    def untrained_vector(self) -> np.ndarray:
+        """A starting vector that belongs to no word."""
+        vector = np.empty(self.vector_size, np.float32)
+        self._random_rows(vector, stream=1 << 33)
+        return vector
+
+    def _generator(self, stream: int) -> "np.random.Generator":
+        return np.random.default_rng(None if self.seed is None else [self.seed % 2**64, stream])
 
     def _set_vocabulary(self, keys: list[Key], counts: np.ndarray, n_kept: int) -> None:
         """The first `n_kept` keys are the present ones, and keep their rows."""
@@ -210,8 +216,8 @@ class ModelState:
                 weights.origins.append((matrix, slice(None), getattr(weights, role)))
         return weights
 
-    def _write_back(self, weights: Weights) -> None:
-        weights.write_back()
+    def _write_back(self, weights: Weights, and_close: bool = False) -> None:
+        weights.write_back(and_close)
 
     def _finish_epoch(self, loss: float | None) -> None:
         self.n_epochs_trained += 1

@@ -14,7 +14,7 @@ from word2vec_fast.system import files, text
 class PhrasedText:
     """Counts a corpus once. No word holds a space, so pairs never meet words like `a_b`."""
 
-    def __init__(self, corpus: files.FilePath, workers: int = -1) -> None:
+    def __init__(self, corpus: files.FilePath | list[str], workers: int = -1) -> None:
         self._recording = Recording()
         self.counts = PairCounts(" ")
         source = open_source(None, corpus, text.RAW_BYTES, workers)

@@ -220,7 +220,7 @@ class Word2Vec(Predictor):
             epochs=settings.epochs,
             first_alpha=settings.first_alpha,
             last_alpha=settings.last_alpha,
-            seed=int(self._generator().integers(1 << 63)),
+            seed=int(self._generator(1 << 34).integers(1 << 63)),
             n_earlier_epochs=self.n_epochs_trained,
             measures_loss=bool(settings.compute_loss),
         )
@@ -248,18 +248,26 @@ class Word2Vec(Predictor):
 
         `run_options` are `callbacks`, `checkpoint_seconds` and `report`.
         """
+        model = cls.load_checkpoint(checkpoint, comm)
+        if workers is not None:
+            model.workers = workers
+        model.finish_training(sentences, corpus_file, checkpoint=checkpoint, **run_options)
+        return model
+
+    @classmethod
+    def load_checkpoint(cls, checkpoint: files.FilePath, comm: Any = None) -> Self:
+        """`load`, which with `comm` only the first rank needs to be able to do."""
         with distributed.aborting(comm):
             model = cls.load(checkpoint) if comm is None or comm.rank == 0 else None
-            model = model if comm is None else distributed.Ranks(comm).from_first(model)
-            assert model is not None
-            model.comm, position = comm, model._position
-            if position is None:
-                raise ValueError(f"{checkpoint} holds no run to resume; use load(), then train()")
-            if workers is not None:
-                model.workers = workers
-            if position.epoch < position.epochs:
-                model._run(sentences, corpus_file, position, None, checkpoint=checkpoint, **run_options)
-        return model
+            loaded: Self = model if comm is None else distributed.Ranks(comm).from_first(model)  # type: ignore[assignment]
+        loaded.comm = comm
+        return loaded
+
+    def finish_training(self, sentences: Any = None, corpus_file: Any = None, **run_options: Any) -> None:
+        """Go on with a run that was interrupted, or that a checkpoint recorded."""
+        if self._position is None:
+            raise ValueError("the model has no unfinished run; use train() to start another")
+        self._run(sentences, corpus_file, self._position, None, **run_options)
 
     def _source_for_training(
         self, sentences: Any, corpus_file: Any, ranks: "distributed.Ranks | None"

@@ -19,6 +19,7 @@ from word2vec_fast.corpus.sources import Source
 from word2vec_fast.kernels import inner
 from word2vec_fast.system import files, text
 from word2vec_fast.training.callbacks import StopTraining
+from word2vec_fast.training.plan import merge_caution
 from word2vec_fast.training.weights import Weights
 from word2vec_fast.vocabulary import Tally
 
@@ -67,6 +68,7 @@ class Ranks:
         self.rank: int = comm.rank
         self.size: int = comm.size
         self.n_bytes_sent = 0
+        self._n_cut_lines = 0
         self._snapshots: list[np.ndarray] = []
 
     def total(self, value: Any) -> Any:
@@ -105,7 +107,10 @@ class Ranks:
             cuts = [starts[-1] * rank // self.size for rank in (self.rank, self.rank + 1)]
             for path, start in zip(paths, starts, strict=False):
                 begin, end = (_boundary(path, cut - start) for cut in cuts)
-                spans += [(path, (begin, end))] * (begin < end)
+                if begin < end:
+                    spans.append((path, (begin, end)))
+                    is_cut = end != files.plain_size(path)
+                    self._n_cut_lines += is_cut and next(text.raw_chunks(path, (end - 1, end))) in b" \t"
         return dataclasses.replace(source, blocks=lambda: _read_spans(reader, spans, workers))
 
     def combine(self, mine: Tally) -> Tally:
@@ -114,6 +119,8 @@ class Ranks:
         for rank in range(self.size):
             whole.add(*self._comm.bcast((mine.table.words, mine.table.counts), rank))
         whole.trim()
+        mine.n_breaks -= self._n_cut_lines
+        mine.n_sentences -= self._n_cut_lines
         for name in ("n_words", "n_breaks", "n_sentences"):
             setattr(whole, name, self.total(getattr(mine, name)))
         return whole
@@ -145,7 +152,7 @@ class Ranks:
         mine = np.unique(np.concatenate([rows for rows, _ in versions]))
         matrix[mine] = snapshot[mine]
         for rows, values in versions:
-            inner.merge_rows(matrix, snapshot, rows, values)
+            inner.merge_rows(matrix, snapshot, rows, values, merge_caution(self.size))
         merged = mine, matrix[mine, :size]
         for rows, values in self._comm.allgather(merged):
             matrix[rows, :size] = snapshot[rows, :size] = values
@@ -165,7 +172,7 @@ def _boundary(path: files.FilePath, offset: int) -> int:
     size = files.plain_size(path) or 0
     if not 0 < offset < size:
         return min(max(offset, 0), size)
-    ahead = next(text.raw_chunks(path, (offset, size)))
+    ahead = b"".join(text.raw_chunks(path, (offset, offset + 2 * text.MAX_WORD_BYTES)))
     for separator in (b"\n", b"\r", b" ", b"\t"):
         if (found := ahead.find(separator)) >= 0:
             return offset + found + 1

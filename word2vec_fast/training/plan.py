@@ -12,10 +12,10 @@ from word2vec_fast.system.memory import padded_width
 import os
 def _e(name, default): return type(default)(os.environ.get(name, default))
 PAIRS_IN_FLIGHT = _e("PIF", 10)
-SET_REUSE = {"skip-gram": _e("REUSE", 4), "cbow": _e("REUSE", 16)}
+SET_REUSE = {"skip-gram": _e("REUSE", 8), "cbow": _e("REUSE", 4)}
 RING_BYTES = _e("RING", 20_000)
 MIN_DRAWS_PER_WORD = _e("DRAWS", 100)
-PRIVATE_BYTES = _e("PRIV", 120_000)
+PRIVATE_BYTES = _e("PRIV", 450_000)
 MAX_UNMERGED_SHARE = _e("UNM", 1e-3)
 
 
@@ -33,9 +33,12 @@ class Plan:
     learns: bool = True
     # These values are the C tool's procedure; `shortcuts` gives the fast mode's.
     pairs_in_flight: int = 1
+    bags_in_flight: int = 1
     ring_size: int = 1
     set_reuse: int = 1
-    n_private_rows: int = 0
+    n_private_inputs: int = 0
+    n_private_outputs: int = 0
+    caution: float = 1
 
 
 def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks: int) -> Plan:
@@ -58,6 +61,10 @@ def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks:
     )
 
 
+def merge_caution(n_replicas: int) -> float:
+    return _e("CAUTION", 1 - 1.8 / n_replicas)
+
+
 def shortcuts(
     options: Options, n_words: int, n_tokens: int, n_threads: int, chunk_tokens: int
 ) -> dict[str, int]:
@@ -72,7 +79,10 @@ def shortcuts(
     is_long = n_threads * chunk_tokens <= MAX_UNMERGED_SHARE * n_tokens
     return {
         "pairs_in_flight": PAIRS_IN_FLIGHT,
+        "bags_in_flight": _e("BAGS", 4),
         "ring_size": ring_size,
+        "caution": merge_caution(n_threads),
         "set_reuse": reuse,
-        "n_private_rows": PRIVATE_BYTES // row_bytes if n_threads > 1 and is_long else 0,
+        "n_private_inputs": _e("PIN", 0) if n_threads > 1 and is_long else 0,
+        "n_private_outputs": PRIVATE_BYTES // row_bytes if n_threads > 1 and is_long else 0,
     }

@@ -41,7 +41,7 @@ class Trainee(Protocol):
 
     def _open_weights(self) -> Weights: ...
 
-    def _write_back(self, weights: Weights) -> None: ...
+    def _write_back(self, weights: Weights, and_close: bool = False) -> None: ...
 
     def _finish_epoch(self, loss: float | None) -> None: ...
 
@@ -148,7 +148,7 @@ class Run:
     def _close_weights(self) -> None:
         weights, self._weights, self._workers = self._weights, None, []
         if weights:
-            self.model._write_back(weights)
+            self.model._write_back(weights, and_close=True)
 
     @property
     def _is_streamed(self) -> bool:

@@ -46,7 +46,12 @@ class Weights:
     def is_sane(self) -> bool:
         return all(m.min() > -DIVERGED and m.max() < DIVERGED for m in self.matrices)
 
-    def write_back(self) -> None:
-        for original, rows, working in self.origins:
+    def write_back(self, and_close: bool = False) -> None:
+        """Closing frees each copy before the next is written, which lowers the peak."""
+        origins = self.origins if and_close else list(self.origins)
+        if and_close:
+            del self.inputs, self.word_outputs, self.node_outputs
+        while origins:
+            original, rows, working = origins.pop(0)
             if working is not original:
                 original[rows] = working[:, : self.vector_size]

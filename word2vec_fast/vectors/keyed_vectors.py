@@ -45,6 +45,12 @@ class KeyedVectors(VectorQueries):
         result.expandos["count"] = np.arange(len(keys), 0, -1) if counts is None else counts
         return result
 
+    def with_text_keys(self) -> "KeyedVectors":
+        """These vectors with every key as a string, for words typed on a command line."""
+        if set(map(type, self.index_to_key)) <= {str}:
+            return self
+        return KeyedVectors.from_arrays(map(str, self.index_to_key), self.vectors)
+
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> "KeyedVectors":

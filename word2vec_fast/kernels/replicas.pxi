@@ -1,7 +1,7 @@
-# Output rows as one thread sees them: private copies of the hottest, and the shared rest.
+# A matrix as one thread sees them: private copies of the hottest rows, and the shared rest.
 
 cdef inline void merge_row(
-    float* shared, const float* mine, const float* snapshot, Py_ssize_t width
+    float* shared, const float* mine, const float* snapshot, Py_ssize_t width, float caution
 ) noexcept nogil:
     """Add my change to a row, less the part that others have made already.
 
@@ -22,7 +22,7 @@ cdef inline void merge_row(
         totals[1] += c * c
     store_sums(sums, totals)
     if sums[0] > 0 and sums[1] > 0:
-        overlap = min(sums[0] / sums[1], <float>1)
+        overlap = caution * min(sums[0] / sums[1], <float>1)
     for k from 0 <= k < width by LANES:
         c = load(shared + k) - load(snapshot + k)
         d = load(mine + k) - load(snapshot + k)
@@ -34,6 +34,7 @@ def merge_rows(
     const float[:, ::1] snapshot not None,
     const int64_t[::1] rows not None,
     const float[:, ::1] mine not None,
+    float caution,
 ):
     """Merge the unpadded mine[i] into shared[rows[i]]. Both began as snapshot[rows[i]]."""
     cdef Py_ssize_t i, width = shared.shape[1]
@@ -49,7 +50,7 @@ def merge_rows(
     with nogil:
         for i in range(rows.shape[0]):
             memcpy(&row[0], &mine[i, 0], 4 * mine.shape[1])
-            merge_row(&shared[rows[i], 0], &row[0], &snapshot[rows[i], 0], width)
+            merge_row(&shared[rows[i], 0], &row[0], &snapshot[rows[i], 0], width, caution)
 
 
 def changed_rows(const float[:, ::1] matrix not None, const float[:, ::1] snapshot not None):
@@ -65,7 +66,7 @@ def changed_rows(const float[:, ::1] matrix not None, const float[:, ::1] snapsh
 
 
 @cython.final
-cdef class OutputRows:
+cdef class Rows:
     cdef object owners
     cdef float* shared
     cdef float* mine
@@ -75,6 +76,8 @@ cdef class OutputRows:
     def __cinit__(self, float[:, ::1] matrix not None, Py_ssize_t n_private):
         cdef float[:, ::1] copies
         self.n_rows, self.stride = matrix.shape[0], matrix.shape[1]
+        if matrix.size == 0:
+            raise ValueError("the matrix is empty")
         self.n_private = max(0, min(n_private, self.n_rows))
         copies = aligned_zeros(2 * self.n_private + 1, self.stride)
         self.owners = matrix, copies
@@ -84,12 +87,12 @@ cdef class OutputRows:
     cdef inline float* row(self, Py_ssize_t index) noexcept nogil:
         return (self.mine if index < self.n_private else self.shared) + index * self.stride
 
-    cdef void exchange(self, bint push) noexcept nogil:
+    cdef void exchange(self, bint push, float caution) noexcept nogil:
         """Merge my changes into the shared rows if `push`, then copy those afresh."""
         cdef Py_ssize_t i, at
         for i in range(self.n_private):
             at = i * self.stride
             if push:
-                merge_row(self.shared + at, self.mine + at, self.snapshot + at, self.stride)
+                merge_row(self.shared + at, self.mine + at, self.snapshot + at, self.stride, caution)
             memcpy(self.snapshot + at, self.shared + at, 4 * self.stride)
             memcpy(self.mine + at, self.snapshot + at, 4 * self.stride)

@@ -1,0 +1,81 @@
+import io
+import sys
+from pathlib import Path
+
+import pytest
+from support import topic_sentences
+
+from word2vec_fast import KeyedVectors, kernels
+from word2vec_fast.system import threads
+
+
+@pytest.fixture(params=["avx512", "avx2", "baseline"])
+def inner(request):
+    """Each build of the kernel."""
+    if request.param not in kernels.supported():
+        pytest.skip(f"this processor has no {request.param}")
+    return kernels.load(request.param)
+
+
+@pytest.fixture
+def many_cpus(monkeypatch):
+    """Lets `workers` start more threads than the machine has CPUs."""
+    monkeypatch.setattr(threads, "usable_cpus", lambda: 64)
+
+
+@pytest.fixture(scope="session")
+def datapath():
+    return pytest.importorskip("gensim.test.utils").datapath
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    return topic_sentences()
+
+
+@pytest.fixture
+def corpus(tmp_path, sentences):
+    path = tmp_path / "corpus.txt"
+    path.write_text("".join(" ".join(words) + "\n" for words in sentences))
+    return path
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    def write(content, name="file.txt"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def golden():
+    return Path(__file__).parent / "golden"
+
+
+@pytest.fixture
+def golden_vectors(golden):
+    return KeyedVectors.load_word2vec_format(golden / "vectors.bin")
+
+
+@pytest.fixture
+def shared_formats():
+    folder = Path(__file__).parents[2] / "shared" / "formats"
+    if not folder.is_dir():
+        pytest.skip("finalfusion's test files are not beside the project")
+    return folder
+
+
+@pytest.fixture
+def run(capsysbinary, monkeypatch):
+    """Call a command in this process. Returns (status, stdout, stderr)."""
+
+    def call(main, *arguments, stdin=b""):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        status = main([str(argument) for argument in arguments])
+        out, err = capsysbinary.readouterr()
+        return status, out, err.decode()
+
+    return call

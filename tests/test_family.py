@@ -1,0 +1,145 @@
+"""The full softmax, subwords and co-occurrence counts."""
+
+import copy
+from collections import Counter
+
+import numpy as np
+import pytest
+from support import assert_same_vectors, small_model, topic_accuracy, topic_sentences
+
+from word2vec_fast import Cooccurrence, FastText, KeyedVectors, Word2Vec, load_facebook_vectors
+from word2vec_fast import load_vectors
+from word2vec_fast.models import cooccurrence
+from word2vec_fast.training.softmax import SoftmaxWorker
+
+UNSEEN = ["unseenword", "наказаниями", "é", "語語x", "the", ""]
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_softmax_steps_follow_finite_differences(sg):
+    model = small_model([list("abcdefg")], softmax=True, sg=sg, cbow_mean=1)
+    weights, random = model._open_weights(), np.random.default_rng(0)
+    weights.inputs, weights.word_outputs = random.normal(size=(2, 7, 4))
+    words, windows = np.array([0, 1, 2, 1, 6]), np.array([[1, 0, 3], [3, 2, 5]])
+
+    def loss(inputs, outputs):
+        total = 0
+        for centre, first, stop in windows:
+            context = np.delete(words[first:stop], centre - first)
+            scores = outputs @ (inputs[words[centre]] if sg else inputs[context].mean(axis=0))
+            total -= (scores - np.log(np.exp(scores).sum()))[context if sg else words[centre]].sum()
+        return total
+
+    before = np.array([weights.inputs, weights.word_outputs])
+    slopes = np.zeros_like(before)
+    for index in np.ndindex(before.shape):
+        nudge = np.zeros_like(before)
+        nudge[index] = 1e-6
+        slopes[index] = (loss(*(before + nudge)) - loss(*(before - nudge))) / 2e-6
+    slopes[0] *= 1 if sg else 2  # each of a mean's two rows gets the whole error
+    _, found = SoftmaxWorker(weights, model._plan()).step(words, windows, alpha=0.5)
+    assert found == pytest.approx(loss(*before))
+    np.testing.assert_allclose([weights.inputs, weights.word_outputs], before - 0.5 * slopes, atol=1e-6)
+
+
+def test_softmax_predicts_the_true_distribution(sentences):
+    model = small_model(sentences, softmax=True, sg=1, epochs=8)
+    predicted = dict(model.predict_output_word(["a1"], topn=None))
+    assert sum(predicted.values()) == pytest.approx(1)
+    assert [predicted[f"a{n}"] for n in range(10)] == pytest.approx([0.1] * 10, abs=0.04)
+
+
+def test_softmax_refuses_a_large_vocabulary():
+    with pytest.raises(ValueError, match="use negative sampling"):
+        small_model(np.arange(60_000).reshape(-1, 10), softmax=True)
+
+
+@pytest.mark.parametrize("options", [{}, {"sg": 1}, {"sg": 1, "hs": 1}, {"softmax": 1}], ids=str)
+def test_subwords_place_misspelt_words(tmp_path, options):
+    stems = dict(zip("abcdef", ["apple", "brick", "cloud", "drums", "eagle", "frost"], strict=True))
+    sentences = [[stems[word[0]] + word[1] for word in words] for words in topic_sentences()]
+    model = small_model(sentences, None, FastText, bucket=5000, epochs=4, **options)
+    assert topic_accuracy(model.wv) > 0.95
+    assert all(key.startswith("cloud") for key, _ in model.wv.most_similar("clouud"))
+
+    model.save(tmp_path / "model")
+    np.testing.assert_array_equal(KeyedVectors.load(tmp_path / "model")["clouud"], model.wv["clouud"])
+    others = FastText.load(tmp_path / "model", mmap="r"), copy.deepcopy(model)
+    for each in (model, *others):
+        each.build_vocab([["cloudy", "cloud1"]], update=True)
+        each.train([["cloudy", "cloud1"]])
+    for each in others:
+        assert_same_vectors(each, model)
+    assert model.wv.similarity("cloudy", "cloud2") > 0.8
+
+
+def test_without_ngrams_there_are_no_unseen_words(sentences):
+    model = small_model(sentences, None, FastText, max_n=0)
+    assert "unseen" not in model.wv and topic_accuracy(model.wv) > 0.95
+    with pytest.raises(TypeError, match="unknown option min_n"):
+        Word2Vec(min_n=3)
+
+
+def assert_matches_gensim(path):
+    from gensim.models.fasttext import load_facebook_vectors as load_theirs
+
+    ours, theirs = load_facebook_vectors(path), load_theirs(str(path))
+    assert ours.index_to_key == theirs.index_to_key
+    np.testing.assert_allclose(ours.vectors, theirs.vectors, atol=1e-5)
+    if ours.bucket:
+        np.testing.assert_allclose(ours[UNSEEN], theirs[UNSEEN], atol=1e-5)
+    assert_same_vectors(load_vectors(path), ours)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("lee_fasttext", "lee_fasttext_new", "non_ascii_fasttext", "cp852_fasttext"),
+        *("crime-and-punishment", "toy-model", "toy-model-pretrained"),
+    ],
+)
+def test_fasttext_files(datapath, name):
+    assert_matches_gensim(datapath(f"{name}.bin"))
+
+
+def test_finalfusions_fasttext_file(shared_formats, datapath):
+    assert_matches_gensim(shared_formats / "fasttext.bin")
+
+
+def test_bad_fasttext_files(datapath, file_of):
+    with pytest.raises(ValueError, match="supervised"):
+        load_facebook_vectors(datapath("pang_lee_polarity_fasttext.bin"))
+    with pytest.raises(ValueError, match="not a fastText model"):
+        load_facebook_vectors(datapath("euclidean_vectors.bin"))
+    with pytest.raises(ValueError, match="use load_facebook_vectors"):
+        KeyedVectors.load_word2vec_format(datapath("toy-model.bin"))
+    with open(datapath("toy-model.bin"), "rb") as whole, pytest.raises(EOFError, match="cut short"):
+        load_facebook_vectors(file_of(whole.read(1500)))
+
+
+@pytest.mark.parametrize("window", [1, 3, 50])
+@pytest.mark.parametrize("workers", [1, 3])
+def test_cooccurrence_counts(monkeypatch, many_cpus, window, workers):
+    monkeypatch.setattr(cooccurrence, "SEGMENT_TOKENS", 97)
+    sentences = topic_sentences(40)
+    found = Cooccurrence(sentences, window=window, min_count=6, workers=workers)
+    expected = np.zeros(found.counts.shape, int)
+    counts = Counter(word for words in sentences for word in words)
+    for words in sentences:
+        rows = [found.key_to_index[word] for word in words if counts[word] >= 6]
+        for i, j in np.ndindex(len(rows), len(rows)):
+            expected[rows[i], rows[j]] += 0 < abs(i - j) <= window
+    np.testing.assert_array_equal(found.counts.toarray(), expected)
+
+
+@pytest.mark.parametrize("size", [6, 40])
+def test_factorising_ppmi(corpus, size):
+    found = Cooccurrence(corpus_file=corpus)
+    counts = found.counts.toarray()
+    contexts = counts.sum(axis=0) ** 0.75
+    ratio = counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum())
+    ppmi = np.log(np.maximum(ratio, 1))
+    np.testing.assert_allclose(found.ppmi().toarray(), ppmi, atol=1e-5)
+    vectors = found.factorize(size)
+    np.testing.assert_allclose((vectors.vectors**2).sum(axis=0), np.linalg.svd(ppmi)[1][:size], rtol=0.01)
+    assert topic_accuracy(vectors) == 1

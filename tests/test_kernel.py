@@ -1,0 +1,205 @@
+"""Every build of the kernel against the float64 reference, given the same draws."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+from reference import Reference, logistic_gradient, logistic_loss
+
+from word2vec_fast.huffman import Tree
+from word2vec_fast.options import Options
+from word2vec_fast.system.memory import aligned_zeros, padded_width
+from word2vec_fast.training.plan import make_plan
+from word2vec_fast.training.weights import Weights
+
+N_WORDS = 40
+FAST = {"pairs_in_flight": 5, "bags_in_flight": 4, "ring_size": 4, "set_reuse": 4}
+FAST |= {"n_private_inputs": 9, "n_private_outputs": 7}
+OBJECTIVES = {"negatives": {}, "tree": {"hs": 1, "negative": 0}, "both": {"hs": 1}}
+
+
+def setting(size, fast, subwords=False, locks=False, spread=1.0, **options):
+    random = np.random.default_rng(size)
+    counts = (1000 / np.arange(1, N_WORDS + 1) ** 1.3).astype(np.int64)
+    options = Options(**{"sample": 0.05, "window": 4, "compute_loss": 1} | options)
+    plan = make_plan(options, counts, Tree.build(counts), 0)
+    plan = dataclasses.replace(plan, **FAST) if fast else plan
+
+    def matrix(n_rows):
+        rows = aligned_zeros(n_rows, padded_width(size))
+        rows[:, :size] = random.normal(0, spread * size**-0.25 * 0.8, (n_rows, size))
+        return rows
+
+    weights = Weights(size, matrix(N_WORDS + 15 * subwords), matrix(N_WORDS), matrix(N_WORDS))
+    if subwords:
+        offsets = np.append(0, np.cumsum(random.integers(1, 6, N_WORDS)))
+        weights.bags = offsets, random.integers(N_WORDS + 15, size=offsets[-1]).astype(np.int32)
+    if locks:
+        weights.locks = random.choice([0, 0.5, 1], len(weights.inputs)).astype(np.float32)
+    tokens = random.choice(N_WORDS, 70, p=counts**0.5 / (counts**0.5).sum()).astype(np.int32)
+    tokens[[0, 17, 18, 20, 69]] = -1  # empty and one-word sentences
+    tokens[30:33] = 5  # a repeated word
+    return weights, plan, tokens
+
+
+def examples_by_set(words, windows, plan, weights):
+    """Lists of (input words, target) that take one set of negatives, in the kernel's order."""
+    contexts = [(words[c], [*words[first:c], *words[c + 1 : stop]]) for c, first, stop in windows]
+    if not plan.skip_gram:
+        apart = -(-len(contexts) // plan.bags_in_flight)
+        return [[(near, centre) for centre, near in contexts[i::apart]] for i in range(apart)]
+    if weights.bags is not None:
+        return [[([centre], word)] for centre, near in contexts for word in near]
+    n = plan.pairs_in_flight
+    return [
+        [([word], centre) for word in near[i : i + n]]
+        for centre, near in contexts
+        for i in range(0, len(near), n)
+    ]
+
+
+def assert_matches_reference(inner, size, fast, **options):
+    weights, plan, tokens = setting(size, fast, **options)
+    # Pairs in flight see scores that are a few steps old, which matters in proportion to alpha.
+    alpha, tolerance = (2e-4, 0.012) if fast else (0.03, 0.004)
+    work = inner.Round(tokens, len(tokens), [40, 0], [70, 40], [alpha] * 3, 7, 1)
+    worker, reference, start = inner.Worker(weights, plan), *(Reference(weights, plan) for _ in "ab")
+    for piece, first_token in enumerate([40, 0]):
+        groups = examples_by_set(*worker.windows.draw(work, piece), plan, weights)
+        sets = worker.negatives.draw(work, first_token, len(groups)) if plan.negative else groups
+        for group, noise in zip(groups, sets, strict=True):
+            for input_words, target in group:
+                reference.train(input_words, target, noise, alpha)
+
+    worker.refresh()
+    worker.train(work)
+
+    assert work.n_examples == reference.n_examples > 30
+    assert work.losses.sum() == pytest.approx(reference.loss, rel=2e-3)
+    for name in ("inputs", "word_outputs", "node_outputs"):
+        found, expected = getattr(weights, name), getattr(reference, name)
+        change = np.linalg.norm(expected - getattr(start, name))
+        assert np.linalg.norm(found[:, :size] - expected) <= tolerance * change, name
+        assert not found[:, size:].any()
+    assert (reference.inputs != start.inputs).any()
+
+
+@pytest.mark.parametrize("size", [1, 7, 8, 15, 16, 17, 100, 300])
+@pytest.mark.parametrize("objective", OBJECTIVES)
+@pytest.mark.parametrize("sg", [0, 1])
+@pytest.mark.parametrize("fast", [False, True])
+def test_steps_match_the_reference(inner, size, objective, sg, fast):
+    assert_matches_reference(inner, size, fast, sg=sg, **OBJECTIVES[objective])
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"negative": n} for n in (1, 2, 3, 4, 6, 11, 25)),
+        {"window": 1},
+        {"window": 500, "spread": 0.5},
+        {"shrink_windows": 0},
+        {"cbow_mean": 0, "spread": 0.5},
+        {"locks": True},
+        {"subwords": True},
+        {"subwords": True, "locks": True, "hs": 1},
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("sg", [0, 1])
+@pytest.mark.parametrize("fast", [False, True])
+def test_every_option_matches_the_reference(inner, options, sg, fast):
+    assert_matches_reference(inner, 20, fast, sg=sg, **options)
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_the_reference_gradient_is_the_slope_of_its_loss(label):
+    hidden, output, nudge = np.random.default_rng(0).normal(size=(3, 5))
+    nudge *= 1e-6
+    rise = logistic_loss(hidden + nudge, output, label) - logistic_loss(hidden - nudge, output, label)
+    assert rise / 2 == pytest.approx(-logistic_gradient(hidden, output, label) * output @ nudge)
+
+
+@pytest.mark.parametrize("score", [-500, -7.3, -6.1, -5.9, -2, 0, 0.5, 4, 5.9, 6.1, 9, 500])
+def test_the_sigmoid_and_loss_hold_for_any_score(inner, score):
+    weights, plan, _ = setting(1, False, sg=1, hs=1, negative=0, sample=0)
+    plan = dataclasses.replace(plan, paths=(np.arange(N_WORDS + 1), np.arange(N_WORDS, dtype="i") * 2))
+    weights.inputs[:, 0], weights.node_outputs[:, 0] = 1, score
+    work = inner.Round(np.array([0, 1], np.int32), 2, [0], [2], [1, 1], 0, 1)
+    inner.Worker(weights, plan).train(work)
+    expected = (1 - 1 / (1 + np.exp(-score))) * (abs(score) < 6)
+    assert weights.node_outputs[0, 0] - np.float32(score) == pytest.approx(expected, abs=7e-4)
+    assert work.losses[0] / 2 == pytest.approx(np.logaddexp(0, -score), abs=8e-4)
+
+
+def test_merging_drops_only_the_change_that_others_have_made(inner):
+    snapshot = np.ones((4, 16), np.float32)
+    x, y = np.eye(2, 16, dtype=np.float32)
+    shared = snapshot + np.array([0 * x, x, y, -x])
+    inner.merge_rows(shared, snapshot, np.arange(4), (snapshot + 2 * x)[:, :5].copy() * 1, 1.0)
+    np.testing.assert_allclose((shared - snapshot)[:, :2], [[2, 0], [2, 0], [2, 1], [1, 0]])
+
+
+def test_positions_beyond_32_bits(inner, tmp_path):
+    far = 2**32 + 12345
+    with open(tmp_path / "sparse", "w+b", buffering=0) as file:
+        file.seek(4 * far)
+        file.write(np.array([-1, 3, 4, 5, -1], np.int32).tobytes())
+        work = inner.Round(file.fileno(), far + 5, [far + 2], [far + 5], [0, 0], 0, 1)
+        everything = np.full(9, 2**32 - 1, np.uint32)
+        words, windows = inner.Windows(everything, 2, False).draw(work, 0)
+    assert [words[first:stop].tolist() for _, first, stop in windows] == [[3, 4, 5]] * 2
+
+
+def test_rows_beyond_2_to_the_31_values(inner, tmp_path):
+    n_words, size = 33_000, 65_536  # sparse files, of which a few rows are touched
+    inputs, outputs = (np.memmap(tmp_path / n, "f", "w+", shape=(n_words, size)) for n in "io")
+    inputs[-2:] = 0.01
+    counts = np.append(np.ones(n_words - 1), 1e30)
+    plan = make_plan(Options(sg=1, sample=0, negative=1), counts, None, 0)
+    work = inner.Round(np.array([n_words - 2, n_words - 1], np.int32), 2, [0], [2], [0.1, 0.1], 0, 1)
+    inner.Worker(Weights(size, inputs, outputs), plan).train(work)
+    assert (n_words - 2) * size > 2**31
+    np.testing.assert_allclose(outputs[-2], 0.1 * 0.5 * 0.01, rtol=1e-3)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        {"inputs": np.zeros((3, 16), np.float32)},
+        {"inputs": np.zeros((N_WORDS, 16))},
+        {"inputs": np.zeros((N_WORDS, 32), np.float32)[:, ::2]},
+        {"inputs": np.broadcast_to(np.float32(0), (N_WORDS, 16))},
+        {"inputs": None},
+        {"word_outputs": np.zeros((N_WORDS, 32), np.float32)},
+        {"node_outputs": np.zeros((5, 16), np.float32)},
+        {"vector_size": 17},
+        {"locks": np.ones(3, np.float32)},
+        {"bags": (np.arange(N_WORDS + 1), np.full(N_WORDS, 999, np.int32))},
+    ],
+    ids=lambda damage: next(iter(damage)),
+)
+def test_arrays_that_do_not_fit_are_refused(inner, damage):
+    weights, plan, _ = setting(16, True, hs=1)
+    with pytest.raises((ValueError, TypeError)):
+        inner.Worker(dataclasses.replace(weights, **damage), plan)
+
+
+def test_bad_ids_and_pieces_are_refused(inner):
+    weights, plan, tokens = setting(16, True)
+    with pytest.raises(ValueError, match="do not fit"):
+        inner.Round(tokens, 999, [0], [999], [0, 0], 0, 1)
+    tokens[5] = N_WORDS
+    with pytest.raises(OSError, match="could not be read"):
+        inner.Worker(weights, plan).train(inner.Round(tokens, 70, [0], [70], [0, 0], 0, 1))
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 7), (4, 16), (131, 17), (200, 300)])
+def test_cosines_and_best_rows(inner, shape):
+    matrix = np.random.default_rng(0).normal(size=shape).astype(np.float32)
+    scores = np.empty(len(matrix), np.float32)
+    inner.cosines(matrix, matrix[0], scores)
+    np.testing.assert_allclose(scores, matrix @ matrix[0] / np.linalg.norm(matrix, axis=1), atol=1e-5)
+    best, rows = np.full((1, 5), -np.inf, np.float32), np.full((1, 5), -1)
+    inner.keep_best(scores[None], 0, best, rows)
+    assert rows[rows >= 0].tolist() == np.argsort(-scores)[:5].tolist()

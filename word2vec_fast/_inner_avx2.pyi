@@ -1,0 +1,1 @@
+from word2vec_fast._inner import *  # noqa: F403

@@ -1,0 +1,109 @@
+"""Pictures of vectors and of training, on matplotlib."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from word2vec_fast.formats.keys import Key
+from word2vec_fast.system import files
+from word2vec_fast.vectors import search
+from word2vec_fast.vectors.keyed_vectors import KeyedVectors
+
+LONE_WORD_NEIGHBOURS = 15
+_CHOSEN, _OTHER = "#1f5fa8", "#c2571a"
+_DIRECTIONS = [(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)]
+
+
+def _new_axes(size: tuple[float, float]) -> Any:
+    try:
+        from matplotlib.backends.backend_agg import FigureCanvasAgg
+        from matplotlib.figure import Figure
+    except ImportError as error:
+        raise ImportError("pictures need matplotlib: pip install 'word2vec-fast[plot]'") from error
+    return FigureCanvasAgg(Figure(size, dpi=120, layout="constrained")).figure.subplots()
+
+
+def _finished(axes: Any, output: files.FilePath | None) -> Any:
+    if output is not None:
+        with files.writing(output) as out:
+            axes.figure.savefig(out, format=os.path.splitext(output)[1][1:] or "png")
+    return axes.figure
+
+
+def project(matrix: np.ndarray) -> np.ndarray:
+    """(n, 2): the rows at length 1, on their first two principal components."""
+    centred = search.unit(matrix.astype(np.float64))
+    left, values, _ = np.linalg.svd(centred - centred.mean(axis=0), full_matrices=False)
+    points = (left * values)[:, :2]
+    return np.pad(points, [(0, 0), (0, 2 - points.shape[1])])
+
+
+def _label(axes: Any, keys: list[Key], points: np.ndarray, colours: list[str]) -> None:
+    """Put each label on the side of its point where it covers the least."""
+    from matplotlib.transforms import Bbox
+
+    axes.figure.draw_without_rendering()
+    renderer = axes.figure.canvas.get_renderer()
+    taken = [Bbox([spot - 4, spot + 4]) for spot in axes.transData.transform(points)]
+    for key, point, colour in zip(keys, points, colours, strict=True):
+        text = str(key).encode("utf-8", "replace").decode()
+        style = {"color": colour, "parse_math": False, "usetex": False, "in_layout": False}
+        label = axes.annotate(text, point, (0, 0), textcoords="offset points", **style)
+
+        def overlaps(offset: tuple[int, int], label: Any = label) -> int:
+            label.xyann = offset
+            label.set_ha(["right", "center", "left"][np.sign(offset[0]) + 1])
+            label.set_va(["top", "center", "bottom"][np.sign(offset[1]) + 1])
+            box = label.get_window_extent(renderer)
+            return box.count_overlaps(taken) + (not all(axes.bbox.contains(*c) for c in box.corners()))
+
+        offsets = [(x * gap, y * gap) for gap in (5, 14) for x, y in _DIRECTIONS]
+        overlaps(next((o for o in offsets if not overlaps(o)), None) or min(offsets, key=overlaps))
+        taken.append(label.get_window_extent(renderer))
+
+
+def plot_words(
+    vectors: KeyedVectors,
+    words: Iterable[Key] = (),
+    output: files.FilePath | None = None,
+    *,
+    pairs: Iterable[Sequence[Key]] = (),
+    neighbours: int | None = None,
+) -> Any:
+    """Draw words, the `neighbours` nearest to each, and an arrow for each pair.
+
+    A lone word gets its neighbourhood by default. Returns the matplotlib figure.
+    """
+    chosen, arrows = [words] if isinstance(words, str) else list(words), list(pairs)
+    if neighbours is None:
+        neighbours = LONE_WORD_NEIGHBOURS if len(chosen) == 1 and not arrows else 0
+    near = [key for found in vectors.most_similar_batch(chosen, neighbours) for key, _ in found]
+    chosen += [first for first, _ in arrows]
+    keys = list(dict.fromkeys([*chosen, *(second for _, second in arrows), *near]))
+    if len(keys) < 2:
+        raise ValueError("a picture needs at least two words; give words or pairs")
+    points = project(vectors.embedding_matrix(keys))
+    colours = [_CHOSEN if key in chosen else _OTHER for key in keys]
+
+    axes = _new_axes((8, 5.5))
+    axes.scatter(*points.T, c=colours, s=18, zorder=2)
+    axes.set(xticks=[], yticks=[], xmargin=0.14, ymargin=0.08)
+    for first, second in arrows:
+        arrow = {"arrowstyle": "->", "color": "#b0b0b0", "shrinkA": 4, "shrinkB": 4}
+        axes.annotate("", points[keys.index(second)], points[keys.index(first)], arrowprops=arrow)
+    _label(axes, keys, points, colours)
+    return _finished(axes, output)
+
+
+def plot_loss(history: Sequence[float], output: files.FilePath | None = None) -> Any:
+    """Draw `model.loss_history`. Returns the matplotlib figure."""
+    if not len(history):
+        raise ValueError("there is no loss to draw; train with compute_loss=True")
+    axes = _new_axes((6, 4))
+    axes.plot(range(1, len(history) + 1), history, marker="o", color=_CHOSEN)
+    axes.set(xlabel="epoch", ylabel="training loss")
+    axes.xaxis.get_major_locator().set_params(integer=True)
+    axes.grid(alpha=0.3)
+    return _finished(axes, output)

@@ -9,8 +9,8 @@ from setuptools import Extension, setup
 
 PACKAGE = Path("word2vec_fast")
 X86_FLAGS = {
-    "_inner_avx2": ["-mavx2", "-mfma"],
-    "_inner_avx512": ["-mavx512f", "-mfma"],
+    "_inner_avx2": ["-mavx2", "-mfma", "-mprfchw"],
+    "_inner_avx512": ["-mavx512f", "-mfma", "-mprfchw"],
 }
 # Bounds checks and sanitizers, for tests and fuzzing.
 CHECKED = os.environ.get("WORD2VEC_FAST_CHECKED") == "1"

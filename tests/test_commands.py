@@ -107,7 +107,8 @@ def test_pipes_folders_and_compressed_files(train, corpus, out, tmp_path):
         out.unlink()
         train("-train", given)
         assert out.read_bytes() == expected
-    flags = "-train /dev/stdin -output /dev/stdout -size 12 -sample 0 -threads 1 -debug 0".split()
+    flags = ["-train", "/dev/stdin", "-output", "/dev/stdout", "-debug", 0]
+    flags += ["-size", 12, "-sample", 0, "-threads", 1]
     piped = run_python(WORD2VEC, *flags, input=corpus.read_text())
     assert piped.stdout == "Starting training using file /dev/stdin\n" + expected.decode()
 
@@ -173,7 +174,9 @@ def test_a_full_disk_leaves_the_earlier_file(corpus, out, tmp_path):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
     for flags in ([], ["-checkpoint", tmp_path / "checkpoint"]):
-        result = run_python(WORD2VEC, "-train", corpus, "-output", out, *flags, preexec_fn=limit_file_size)
+        result = run_python(
+            WORD2VEC, "-train", corpus, "-output", out, *flags, preexec_fn=limit_file_size
+        )
         assert result.returncode == 1 and "too large" in result.stderr
         assert out.read_text() == "earlier"
         assert sorted(os.listdir(tmp_path)) == ["corpus.txt", "out"]
@@ -203,7 +206,11 @@ def test_a_killed_run_resumes(train, corpus, out, tmp_path):
         import os
         from word2vec_fast import Word2Vec
         save = Word2Vec.save
-        Word2Vec.save = lambda m, path: (save(m, path), m.n_epochs_trained < 9 or os.kill(os.getpid(), 9))
+        def save_and_die(model, path):
+            save(model, path)
+            if model.n_epochs_trained == 9:
+                os.kill(os.getpid(), 9)
+        Word2Vec.save = save_and_die
         {WORD2VEC}"""
     command = python_command(dying, *flags, *usual, "-threads", 1, "-checkpoint-seconds", 0)
     assert subprocess.run(command, capture_output=True).returncode == -signal.SIGKILL
@@ -217,10 +224,14 @@ def test_a_killed_run_resumes(train, corpus, out, tmp_path):
 
 @pytest.mark.parametrize("threshold", [10, 40])
 @pytest.mark.parametrize("block_bytes", [7, 1 << 20])
-def test_word2phrase_matches_the_golden_files(run, golden, out, monkeypatch, threshold, block_bytes):
+def test_word2phrase_matches_the_golden_files(
+    run, golden, out, monkeypatch, threshold, block_bytes
+):
     monkeypatch.chdir(golden)
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
-    _, printed, _ = run(word2phrase.main, "-train", "corpus.txt", "-output", out, "-threshold", threshold)
+    _, printed, _ = run(
+        word2phrase.main, "-train", "corpus.txt", "-output", out, "-threshold", threshold
+    )
     assert out.read_bytes() == (golden / f"phrases-{threshold}.txt").read_bytes()
     expected = (golden / "word2phrase.stdout").read_bytes()
     assert re.sub(rb"\): \d+", b"", printed) == re.sub(rb"\): \d+", b"", expected)

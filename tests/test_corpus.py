@@ -35,7 +35,9 @@ def clean(sentences):
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_saved_forms_give_the_clean_result(corpus, clean, file_of, form):
-    assert_same_vectors(small_model(corpus_file=file_of(SAVED_AS[form](corpus.read_bytes()))), clean)
+    assert_same_vectors(
+        small_model(corpus_file=file_of(SAVED_AS[form](corpus.read_bytes()))), clean
+    )
 
 
 @pytest.mark.parametrize("suffix", COMPRESSORS)
@@ -101,7 +103,9 @@ def test_a_list_that_changes_after_build_vocab_is_read_again(sentences):
 
 @pytest.mark.parametrize("workers", [1, 2, 7])
 @pytest.mark.parametrize("batch_words", [10, 10000])
-def test_every_token_of_one_long_line_trains_once_an_epoch(file_of, many_cpus, workers, batch_words):
+def test_every_token_of_one_long_line_trains_once_an_epoch(
+    file_of, many_cpus, workers, batch_words
+):
     words = [f"w{i}" for i in range(10_100)]
     model = small_model(workers=workers, batch_words=batch_words, compute_loss=True, alpha=1e-9)
     model.negative, model.hs = 0, 1

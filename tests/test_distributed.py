@@ -54,7 +54,7 @@ def test_every_rank_ends_with_the_same_model():
             (uneven, {"model_type": FastText, "bucket": 500}),
             ([dict(enumerate(shard)).values() for shard in uneven], {}),
         ]:
-            model = small_model(shards[comm.rank], comm=comm, epochs=5, compute_loss=True, **options)
+            model = small_model(shards[comm.rank], comm=comm, epochs=5, compute_loss=1, **options)
             first, second = comm.allgather(model)
             assert_same_vectors(first, second)
             assert first.loss_history == second.loss_history and model.corpus_count == 600

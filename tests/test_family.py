@@ -7,8 +7,14 @@ import numpy as np
 import pytest
 from support import assert_same_vectors, small_model, topic_accuracy, topic_sentences
 
-from word2vec_fast import Cooccurrence, FastText, KeyedVectors, Word2Vec, load_facebook_vectors
-from word2vec_fast import load_vectors
+from word2vec_fast import (
+    Cooccurrence,
+    FastText,
+    KeyedVectors,
+    Word2Vec,
+    load_facebook_vectors,
+    load_vectors,
+)
 from word2vec_fast.models import cooccurrence
 from word2vec_fast.training.softmax import SoftmaxWorker
 
@@ -39,7 +45,9 @@ def test_softmax_steps_follow_finite_differences(sg):
     slopes[0] *= 1 if sg else 2  # each of a mean's two rows gets the whole error
     _, found = SoftmaxWorker(weights, model._plan()).step(words, windows, alpha=0.5)
     assert found == pytest.approx(loss(*before))
-    np.testing.assert_allclose([weights.inputs, weights.word_outputs], before - 0.5 * slopes, atol=1e-6)
+    np.testing.assert_allclose(
+        [weights.inputs, weights.word_outputs], before - 0.5 * slopes, atol=1e-6
+    )
 
 
 def test_softmax_predicts_the_true_distribution(sentences):
@@ -63,7 +71,9 @@ def test_subwords_place_misspelt_words(tmp_path, options):
     assert all(key.startswith("cloud") for key, _ in model.wv.most_similar("clouud"))
 
     model.save(tmp_path / "model")
-    np.testing.assert_array_equal(KeyedVectors.load(tmp_path / "model")["clouud"], model.wv["clouud"])
+    np.testing.assert_array_equal(
+        KeyedVectors.load(tmp_path / "model")["clouud"], model.wv["clouud"]
+    )
     others = FastText.load(tmp_path / "model", mmap="r"), copy.deepcopy(model)
     for each in (model, *others):
         each.build_vocab([["cloudy", "cloud1"]], update=True)
@@ -141,5 +151,7 @@ def test_factorising_ppmi(corpus, size):
     ppmi = np.log(np.maximum(ratio, 1))
     np.testing.assert_allclose(found.ppmi().toarray(), ppmi, atol=1e-5)
     vectors = found.factorize(size)
-    np.testing.assert_allclose((vectors.vectors**2).sum(axis=0), np.linalg.svd(ppmi)[1][:size], rtol=0.01)
+    np.testing.assert_allclose(
+        (vectors.vectors**2).sum(axis=0), np.linalg.svd(ppmi)[1][:size], rtol=0.01
+    )
     assert topic_accuracy(vectors) == 1

@@ -162,7 +162,9 @@ def test_keys_with_white_space(tmp_path):
 @pytest.mark.parametrize("binary", [False, True])
 def test_limit_compression_pipes_and_append(golden_vectors, tmp_path, binary):
     golden_vectors.save_word2vec_format(path := tmp_path / "v.gz", binary=binary, total_vec=106)
-    golden_vectors.save_word2vec_format(path, None, binary, write_header=False, prefix="*", append=True)
+    golden_vectors.save_word2vec_format(
+        path, None, binary, write_header=False, prefix="*", append=True
+    )
     assert load(path, limit=3).index_to_key == golden_vectors.index_to_key[:3]
     piped = load_vectors(pipe_of(tmp_path / "pipe", gzip.decompress(path.read_bytes())))
     assert len(piped) == 106 and (piped["*king"] == golden_vectors["king"]).all()
@@ -171,7 +173,9 @@ def test_limit_compression_pipes_and_append(golden_vectors, tmp_path, binary):
 def test_loading_and_querying_need_little_more_than_the_matrix(tmp_path):
     matrix = np.random.default_rng(0).standard_normal((50_000, 300), np.float32)
     path = tmp_path / "vectors.bin"
-    KeyedVectors.from_arrays(map(str, range(len(matrix))), matrix).save_word2vec_format(path, binary=True)
+    KeyedVectors.from_arrays(map(str, range(len(matrix))), matrix).save_word2vec_format(
+        path, binary=True
+    )
     tracemalloc.start()
     with open(path, "rb") as stream:  # of unknown size, as a compressed file is
         vectors = load(stream)
@@ -208,7 +212,9 @@ def test_the_safetensors_library_reads_native_files(golden_vectors, tmp_path):
     from safetensors.numpy import load_file
 
     golden_vectors.save(tmp_path / "vectors")
-    np.testing.assert_array_equal(load_file(tmp_path / "vectors")["vectors"], golden_vectors.vectors)
+    np.testing.assert_array_equal(
+        load_file(tmp_path / "vectors")["vectors"], golden_vectors.vectors
+    )
 
 
 def test_a_newer_version_is_refused(golden_vectors, tmp_path):
@@ -228,7 +234,9 @@ def test_damaged_models_raise_and_never_crash():
             Word2Vec.load(io.BytesIO(data[:length]))
     for _ in range(400):
         damaged = bytearray(data)
-        damaged[-random.integers(1, random.choice([200, len(data)]))] = random.choice([0, 49, 57, 255])
+        damaged[-random.integers(1, random.choice([200, len(data)]))] = random.choice(
+            [0, 49, 57, 255]
+        )
         try:
             Word2Vec.load(io.BytesIO(damaged)).train(text)
         except (ValueError, RuntimeError, FloatingPointError):
@@ -246,13 +254,20 @@ def test_files_of_version_1_open_whole():
     sentences = [["red", "fox", "runs"], ["red", "fox", "sleeps"]]
     for name, model_type in (("word2vec", Word2Vec), ("fasttext", FastText)):
         model = Word2Vec.load(folder / f"{name}-1.safetensors")
-        assert type(model) is model_type and (model.window, model.hs, model.corpus_count) == (2, 1, 2)
+        assert type(model) is model_type and (model.window, model.hs, model.corpus_count) == (
+            2,
+            1,
+            2,
+        )
         assert model.wv.index_to_key == ["red", "fox", "runs", "sleeps"]
         assert len(model.loss_history) == 1 and model.syn1.any() and model.syn1neg.any()
         model.finish_training(sentences)
         assert len(model.loss_history) == 3
     for name, model_type in (("phrases", Phrases), ("frozen-phrases", FrozenPhrases)):
-        assert model_type.load(folder / f"{name}-1.safetensors")[sentences[0]] == ["red_fox", "runs"]
+        assert model_type.load(folder / f"{name}-1.safetensors")[sentences[0]] == [
+            "red_fox",
+            "runs",
+        ]
 
 
 @pytest.mark.parametrize(
@@ -269,10 +284,14 @@ def test_files_of_version_1_open_whole():
 def test_gensims_files(datapath, name, options):
     from gensim.models import KeyedVectors as Theirs
 
-    assert_same_vectors(load(datapath(name)), Theirs.load_word2vec_format(datapath(name), **options))
+    assert_same_vectors(
+        load(datapath(name)), Theirs.load_word2vec_format(datapath(name), **options)
+    )
 
 
-@pytest.mark.parametrize("name", ["analogy.bin", "similarity.bin", "similarity.txt", "similarity.nodims"])
+@pytest.mark.parametrize(
+    "name", ["analogy.bin", "similarity.bin", "similarity.txt", "similarity.nodims"]
+)
 def test_finalfusions_files(shared_formats, name):
     theirs = pytest.importorskip("gensim").models.KeyedVectors.load_word2vec_format(
         shared_formats / name, binary=name.endswith("bin"), no_header=name.endswith("nodims")
@@ -284,6 +303,8 @@ def test_finalfusions_files(shared_formats, name):
 def test_gensim_reads_what_we_write(sentences, tmp_path, binary):
     gensim, vectors = pytest.importorskip("gensim"), small_model(sentences).wv
     vectors.save_word2vec_format(tmp_path / "vectors", tmp_path / "counts", binary)
-    theirs = gensim.models.KeyedVectors.load_word2vec_format(tmp_path / "vectors", tmp_path / "counts", binary)
+    theirs = gensim.models.KeyedVectors.load_word2vec_format(
+        tmp_path / "vectors", tmp_path / "counts", binary
+    )
     assert_same_vectors(vectors, theirs)
     assert theirs.expandos["count"].tolist() == vectors.expandos["count"].tolist()

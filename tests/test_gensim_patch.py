@@ -28,7 +28,8 @@ def test_names_become_ours_and_the_rest_of_gensim_works(tmp_path):
 
         model = Doc2Vec(documents, min_count=1)
         model.save("after")
-        for each in (Doc2Vec.load("before"), Doc2Vec.load("after"), pickle.loads(pickle.dumps(model))):
+        pickled = pickle.loads(pickle.dumps(model))
+        for each in (Doc2Vec.load("before"), Doc2Vec.load("after"), pickled):
             assert len(each.dv.most_similar([each.infer_vector(["human"])])) == 9
         from gensim.similarities import WordEmbeddingSimilarityIndex
         index = WordEmbeddingSimilarityIndex(Word2Vec(common_texts, min_count=1).wv)

@@ -29,7 +29,9 @@ EXCLUDED = {
     "expects 3CosMul to be ignored": [r".*\.test_evaluate_word_analogies"],
     "expects an error where we know the totals": [r".*\.test_train_with_explicit_param"],
     "expects an error where we read compressed files": [r".*\.test_file_should_not_be_compressed"],
-    "expects an error for load() on an instance, which is harmless": [r".*\.test_load_on_class_error"],
+    "expects an error for load() on an instance, which is harmless": [
+        r".*\.test_load_on_class_error"
+    ],
     "expects AttributeError for a file without a model; ours is a ValueError that says so": [
         r".*\.test_persistence_word2vec_format_combination_with_standard_persistence"
     ],

@@ -63,7 +63,10 @@ def assert_matches_reference(inner, size, fast, **options):
     # Pairs in flight see scores that are a few steps old, which matters in proportion to alpha.
     alpha, tolerance = (2e-4, 0.012) if fast else (0.03, 0.004)
     work = inner.Round(tokens, len(tokens), [40, 0], [70, 40], [alpha] * 3, 7, 1)
-    worker, reference, start = inner.Worker(weights, plan), *(Reference(weights, plan) for _ in "ab")
+    worker, reference, start = (
+        inner.Worker(weights, plan),
+        *(Reference(weights, plan) for _ in "ab"),
+    )
     for piece, first_token in enumerate([40, 0]):
         groups = examples_by_set(*worker.windows.draw(work, piece), plan, weights)
         sets = worker.negatives.draw(work, first_token, len(groups)) if plan.negative else groups
@@ -116,14 +119,18 @@ def test_every_option_matches_the_reference(inner, options, sg, fast):
 def test_the_reference_gradient_is_the_slope_of_its_loss(label):
     hidden, output, nudge = np.random.default_rng(0).normal(size=(3, 5))
     nudge *= 1e-6
-    rise = logistic_loss(hidden + nudge, output, label) - logistic_loss(hidden - nudge, output, label)
+    rise = logistic_loss(hidden + nudge, output, label) - logistic_loss(
+        hidden - nudge, output, label
+    )
     assert rise / 2 == pytest.approx(-logistic_gradient(hidden, output, label) * output @ nudge)
 
 
 @pytest.mark.parametrize("score", [-500, -7.3, -6.1, -5.9, -2, 0, 0.5, 4, 5.9, 6.1, 9, 500])
 def test_the_sigmoid_and_loss_hold_for_any_score(inner, score):
     weights, plan, _ = setting(1, False, sg=1, hs=1, negative=0, sample=0)
-    plan = dataclasses.replace(plan, paths=(np.arange(N_WORDS + 1), np.arange(N_WORDS, dtype="i") * 2))
+    plan = dataclasses.replace(
+        plan, paths=(np.arange(N_WORDS + 1), np.arange(N_WORDS, dtype="i") * 2)
+    )
     weights.inputs[:, 0], weights.node_outputs[:, 0] = 1, score
     work = inner.Round(np.array([0, 1], np.int32), 2, [0], [2], [1, 1], 0, 1)
     inner.Worker(weights, plan).train(work)
@@ -157,7 +164,9 @@ def test_rows_beyond_2_to_the_31_values(inner, tmp_path):
     inputs[-2:] = 0.01
     counts = np.append(np.ones(n_words - 1), 1e30)
     plan = make_plan(Options(sg=1, sample=0, negative=1), counts, None, 0)
-    work = inner.Round(np.array([n_words - 2, n_words - 1], np.int32), 2, [0], [2], [0.1, 0.1], 0, 1)
+    work = inner.Round(
+        np.array([n_words - 2, n_words - 1], np.int32), 2, [0], [2], [0.1, 0.1], 0, 1
+    )
     inner.Worker(Weights(size, inputs, outputs), plan).train(work)
     assert (n_words - 2) * size > 2**31
     np.testing.assert_allclose(outputs[-2], 0.1 * 0.5 * 0.01, rtol=1e-3)
@@ -199,7 +208,9 @@ def test_cosines_and_best_rows(inner, shape):
     matrix = np.random.default_rng(0).normal(size=shape).astype(np.float32)
     scores = np.empty(len(matrix), np.float32)
     inner.cosines(matrix, matrix[0], scores)
-    np.testing.assert_allclose(scores, matrix @ matrix[0] / np.linalg.norm(matrix, axis=1), atol=1e-5)
+    np.testing.assert_allclose(
+        scores, matrix @ matrix[0] / np.linalg.norm(matrix, axis=1), atol=1e-5
+    )
     best, rows = np.full((1, 5), -np.inf, np.float32), np.full((1, 5), -1)
     inner.keep_best(scores[None], 0, best, rows)
     assert rows[rows >= 0].tolist() == np.argsort(-scores)[:5].tolist()

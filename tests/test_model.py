@@ -100,7 +100,9 @@ def test_unusual_options_that_clients_use(options, sg):
     assert topic_accuracy(small_model(sentences, sg=sg, **options).wv) > 0.95
 
 
-@pytest.mark.parametrize("options", [{"sg": 0}, {"sg": 1}, {"vector_size": 16}, {"softmax": 1}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{"sg": 0}, {"sg": 1}, {"vector_size": 16}, {"softmax": 1}], ids=str
+)
 def test_divergence_names_alpha(options):
     with pytest.raises(FloatingPointError, match="lower alpha"):
         small_model(topic_sentences(n_topics=2, words_per_topic=3), alpha=5, **options)

@@ -21,7 +21,9 @@ def one_round(tokens, bounds=None, seed=3):
 
 
 @pytest.mark.parametrize("exponent", [0.75, 0, 1, -0.5, 40])
-@pytest.mark.parametrize("counts", [COUNTS, COUNTS[::-1], np.ones(7), np.array([3]), np.array([1, 3])])
+@pytest.mark.parametrize(
+    "counts", [COUNTS, COUNTS[::-1], np.ones(7), np.array([3]), np.array([1, 3])]
+)
 def test_the_alias_table_gives_each_word_its_share(counts, exponent):
     wanted = counts.astype(float) ** exponent / (counts.astype(float) ** exponent).sum()
     thresholds, aliases = sampling.alias_table(sampling.negative_probabilities(counts, exponent)).T
@@ -82,7 +84,9 @@ def test_windows_reach_across_pieces_but_not_across_sentences(keep):
 def leaf_probabilities(tree):
     offsets, turns = tree.paths()
     ones = np.random.default_rng(0).random(len(tree.node_turns))
-    return np.multiply.reduceat(np.where(turns & 1, ones[turns >> 1], 1 - ones[turns >> 1]), offsets[:-1])
+    return np.multiply.reduceat(
+        np.where(turns & 1, ones[turns >> 1], 1 - ones[turns >> 1]), offsets[:-1]
+    )
 
 
 @pytest.mark.parametrize("counts", [COUNTS, COUNTS[::-1], np.ones(2, int), 2 ** np.arange(50)])

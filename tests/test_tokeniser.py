@@ -63,7 +63,9 @@ def test_encoding_depends_on_the_sentences_alone(content, n_bytes):
     with chunked(n_bytes), mock.patch.object(encoded, "PIECE_TOKENS", 2):
         source = LineSentence(io.BytesIO(content.encode())).blocks(1)
         from_file = encoded.EncodedCorpus(map(encoder, source))
-        from_lists = encoded.EncodedCorpus(map(encoder, blocks.sentence_blocks(plain_sentences(content))))
+        from_lists = encoded.EncodedCorpus(
+            map(encoder, blocks.sentence_blocks(plain_sentences(content)))
+        )
     assert from_file.tokens.tolist() == from_lists.tokens.tolist()
     assert from_file.bounds.tolist() == from_lists.bounds.tolist()
 

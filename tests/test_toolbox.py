@@ -15,7 +15,9 @@ from word2vec_fast.cli.toolbox import main
 def test_similar(run, golden, golden_vectors):
     _, out, _ = run(main, "similar", golden / "vectors.bin", "king", "he", "--topn", 2, "--json")
     assert [key for key, _ in json.loads(out)["king"]] == ["big", "aunt"]
-    assert run(main, "similar", golden / "vectors.txt", "king")[1].startswith(b"king\n   0.955  big\n")
+    assert run(main, "similar", golden / "vectors.txt", "king")[1].startswith(
+        b"king\n   0.955  big\n"
+    )
     status, _, err = run(main, "similar", golden / "vectors.bin", "kinng")
     assert status == 1 and "did you mean 'king'" in err
 
@@ -28,7 +30,9 @@ def test_similar_finds_integer_keys(run, tmp_path):
 def test_evaluate(run, golden, file_of):
     analogies = file_of(": s\nhe man she boy\nhe man she king\nhe man she unicorn\n", "analogies")
     pairs = file_of("king,big,9\nking,owl,5\nking,to,1\nking,unicorn,0\n", "pairs")
-    results = json.loads(run(main, "evaluate", golden / "vectors.bin", analogies, pairs, "--json")[1])
+    results = json.loads(
+        run(main, "evaluate", golden / "vectors.bin", analogies, pairs, "--json")[1]
+    )
     assert results[str(analogies)] == {"accuracy": 0.5, "correct": 1, "answered": 2}
     assert results[str(pairs)]["spearman"] == 1 and results[str(pairs)]["unknown_percent"] == 25
 

@@ -10,7 +10,8 @@ from word2vec_fast.vectors import search
 
 gensim = pytest.importorskip("gensim")
 VECTOR = np.linspace(-1, 1, 10, dtype=np.float32)
-LONG = "the police said that a man was killed in the attack on a town in the north".split()
+LONG = ["the", "police", "said", "that", "a", "man", "was", "killed", "in", "the", "attack"]
+LONG += ["on", "a", "town", "in", "the", "north"]
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +66,10 @@ def test_many_queries_at_once(both, topn, monkeypatch):
         expected = [vectors.most_similar([query], topn=topn, **options) for query in queries]
         found = vectors.most_similar_batch(queries, topn, **options)
         assert flat(found) == pytest.approx(flat(expected), abs=1e-5)
-    assert {key for key, _ in vectors.most_similar("war", among=["call", "war", "the"])} == {"call", "the"}
+    assert {key for key, _ in vectors.most_similar("war", among=["call", "war", "the"])} == {
+        "call",
+        "the",
+    }
 
 
 def test_results_follow_every_change():
@@ -108,27 +112,37 @@ def test_an_unknown_key_gets_suggestions(both, typo):
 def cased(datapath):
     """Vectors in which some words have case variants."""
     sentences = gensim.models.word2vec.LineSentence(datapath("lee_background.cor"))
-    theirs = gensim.models.Word2Vec(sentences, sg=1, epochs=15, vector_size=24, workers=1, min_count=3).wv
+    theirs = gensim.models.Word2Vec(
+        sentences, sg=1, epochs=15, vector_size=24, workers=1, min_count=3
+    ).wv
     return KeyedVectors.from_arrays(theirs.index_to_key, theirs.vectors), theirs
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"restrict_vocab": 900}, {"case_insensitive": False}, {"dummy4unknown": True}], ids=str
+    "options",
+    [{}, {"restrict_vocab": 900}, {"case_insensitive": False}, {"dummy4unknown": True}],
+    ids=str,
 )
 def test_evaluation_matches_gensim(cased, datapath, options):
-    ours, theirs = (v.evaluate_word_analogies(datapath("questions-words.txt"), **options) for v in cased)
+    ours, theirs = (
+        v.evaluate_word_analogies(datapath("questions-words.txt"), **options) for v in cased
+    )
     assert ours == theirs and ours[1][-1]["incorrect"]
     ours, theirs = (v.evaluate_word_pairs(datapath("wordsim353.tsv"), **options) for v in cased)
     assert flat(ours) == pytest.approx(flat(theirs), abs=1e-4)
 
 
-@pytest.mark.parametrize(("name", "method"), [("3CosMul", "most_similar_cosmul"), ("3CosAdd", "most_similar")])
+@pytest.mark.parametrize(
+    ("name", "method"), [("3CosMul", "most_similar_cosmul"), ("3CosAdd", "most_similar")]
+)
 def test_analogies_are_answered_as_gensims_queries_answer(both, file_of, name, method):
     ours, theirs = both
     triples = np.array(ours.index_to_key[100:700]).reshape(-1, 3).tolist()
     lines = [f"{a} {b} {c} {getattr(theirs, method)([b, c], [a])[0][0]}" for a, b, c in triples]
     path = file_of("\n".join([": all", *lines]))
-    assert ours.evaluate_word_analogies(path, case_insensitive=False, similarity_function=name)[0] == 1
+    assert (
+        ours.evaluate_word_analogies(path, case_insensitive=False, similarity_function=name)[0] == 1
+    )
 
 
 PAIRS = "war\tpeace\t3.5\nwar\tconflict\t9\ncall\tthe\t1.25\nisrael\twar\t4\n"
@@ -150,7 +164,8 @@ def test_word_pairs_as_people_save_them(both, file_of, content):
 
 
 @pytest.mark.parametrize(
-    ("content", "line"), [(PAIRS.replace("3.5", "3,5"), 1), (PAIRS + "war\tcall\n", 5), ("a b c\nd e f", 2)]
+    ("content", "line"),
+    [(PAIRS.replace("3.5", "3,5"), 1), (PAIRS + "war\tcall\n", 5), ("a b c\nd e f", 2)],
 )
 def test_unclear_word_pairs_name_their_line(both, file_of, content, line):
     with pytest.raises(ValueError, match=f"file.txt, line {line}: expected two words and a score"):

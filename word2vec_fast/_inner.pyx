@@ -158,7 +158,9 @@ cdef class Worker:
             step_tile(pairs, rows, n_rows, self.scores, self.width, &self.objective)
             at += n_rows
 
-    cdef inline void contrast(self, int32_t target, const int32_t* noise, Pairs* pairs) noexcept nogil:
+    cdef inline void contrast(
+        self, int32_t target, const int32_t* noise, Pairs* pairs
+    ) noexcept nogil:
         """Step towards the target's row, or the pairs' own rows, and away from the noise."""
         cdef float* rows[TILE]
         cdef Py_ssize_t j = 0, stop, n_rows = 1, size = self.negatives.size
@@ -237,7 +239,8 @@ cdef class Worker:
                 rows[n_rows] = self.inputs.row(self.bag_rows[at])
                 n_rows += 1
         self.bag_sizes[bag] = n_rows
-        sum_rows(self.bag_hidden[bag], rows, n_rows, <float>1 / n_rows if self.mean else 1, self.width)
+        cdef float scale = <float>1 / n_rows if self.mean else 1
+        pool(self.bag_hidden[bag], rows, n_rows, scale, self.width, False)
 
     cdef inline void settle_bag(self, Py_ssize_t bag) noexcept nogil:
         """Each row of a mean gets the whole error, as in the C tool; rows of a sum share it."""
@@ -248,7 +251,7 @@ cdef class Worker:
         if not self.objective.learns:
             return
         if not self.has_locks:
-            spread_error(error, rows, n_rows, scale, self.width)
+            pool(error, rows, n_rows, scale, self.width, True)
             return
         for i in range(n_rows):
             lock = self.locks[(rows[i] - self.inputs.shared) // self.stride]
@@ -318,7 +321,7 @@ cdef class Worker:
                 prefetch_row(self.node_rows.row(self.path_turns[at] >> 1), self.width)
 
     cdef bint train_piece(self, Round round, Py_ssize_t piece) noexcept nogil:
-        cdef Py_ssize_t i, n_windows = self.windows.read(
+        cdef Py_ssize_t i, back, n_windows = self.windows.read(
             &round.tokens, round.seed, round.starts[piece], round.stops[piece]
         )
         cdef const int32_t* words = self.windows.words
@@ -328,6 +331,9 @@ cdef class Worker:
         if not self.skip_gram:
             n_turns = (n_windows + self.bags_in_flight - 1) // self.bags_in_flight
         cdef float slope = (round.alphas[piece + 1] - alpha) / max(n_turns, 1)
+        for i from 0 <= i < n_windows by n_turns:  # no earlier window has looked ahead to these
+            for back in range(1, 2 * self.lead - PREFETCH_DISTANCE):
+                self.prefetch_ahead(windows[i].centre - back)
         self.n_examples = 0
         self.objective.loss = 0
         reset_loss_terms(&self.objective)

@@ -57,7 +57,9 @@ def _label(axes: Any, keys: list[Key], points: np.ndarray, colours: list[str]) -
             label.set_ha(["right", "center", "left"][np.sign(offset[0]) + 1])
             label.set_va(["top", "center", "bottom"][np.sign(offset[1]) + 1])
             box = label.get_window_extent(renderer)
-            return box.count_overlaps(taken) + (not all(axes.bbox.contains(*c) for c in box.corners()))
+            return box.count_overlaps(taken) + (
+                not all(axes.bbox.contains(*c) for c in box.corners())
+            )
 
         offsets = [(x * gap, y * gap) for gap in (5, 14) for x, y in _DIRECTIONS]
         overlaps(next((o for o in offsets if not overlaps(o)), None) or min(offsets, key=overlaps))

@@ -10,7 +10,7 @@ def _as_thresholds(probabilities: np.ndarray) -> np.ndarray:
 
 
 def keep_probabilities(counts: np.ndarray, sample: float) -> np.ndarray:
-    """sqrt(r) + r for r = sample * total / count. As in gensim, a sample of 1 or more is a count."""
+    """sqrt(r) + r for r = sample * total / count. As in gensim, a sample from 1 is a count."""
     if sample == 0:
         return np.ones(len(counts))
     bar = sample * counts.sum() if sample < 1 else int(sample * (3 + math.sqrt(5)) / 2)

@@ -15,7 +15,9 @@ _EXAMPLES = ("socket", "thread", "float", "directory", "monday", "error")
 def standard_library_paragraphs() -> Iterator[list[str]]:
     root = Path(sysconfig.get_path("stdlib"))
     for path in sorted(root.rglob("*.py")):
-        if {"site-packages", "dist-packages", "test", "encodings"}.isdisjoint(path.relative_to(root).parts):
+        if {"site-packages", "dist-packages", "test", "encodings"}.isdisjoint(
+            path.relative_to(root).parts
+        ):
             for paragraph in path.read_text("utf-8", "replace").split("\n\n"):
                 yield [word.lower() for word in _WORD.findall(paragraph)]
 

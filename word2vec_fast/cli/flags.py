@@ -33,10 +33,13 @@ _KINDS = {int: "a whole number", float: "a number", switch: "0 or 1", path: "a p
 
 def usage(summary: str, flags: list[Flag], example: str) -> str:
     rows = [
-        f"  {flag.name:20}{flag.help}" + ("" if flag.default is None else f" (default {flag.default})")
+        f"  {flag.name:20}{flag.help}"
+        + ("" if flag.default is None else f" (default {flag.default})")
         for flag in flags
     ]
-    return "\n".join([summary, "", "Options, each followed by a value:", *rows, "", f"Example: {example}"])
+    return "\n".join(
+        [summary, "", "Options, each followed by a value:", *rows, "", f"Example: {example}"]
+    )
 
 
 def wants_help(arguments: list[str]) -> bool:
@@ -50,7 +53,9 @@ def parse(arguments: list[str], flags: list[Flag]) -> dict[str, Any]:
     for name in words:
         if name not in known:
             near = difflib.get_close_matches(name, known, n=1)
-            raise ValueError(f"unknown flag {name}; " + (f"try {near[0]}" if near else "see --help"))
+            raise ValueError(
+                f"unknown flag {name}; " + (f"try {near[0]}" if near else "see --help")
+            )
         value = next(words, None)
         if value is None or value in known:
             raise ContractError(f"Argument missing for {name}")

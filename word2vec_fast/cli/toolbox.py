@@ -38,8 +38,14 @@ def _scores(vectors: KeyedVectors, path: str, given: argparse.Namespace) -> dict
     if files.is_pipe(path):
         raise ValueError(f"{path} is a pipe; a test set must be a file")
     if not is_analogy_set(path):
-        pearson, spearman, unknown = vectors.evaluate_word_pairs(path, restrict_vocab=given.restrict)
-        return {"spearman": float(spearman[0]), "pearson": float(pearson[0]), "unknown_percent": unknown}
+        pearson, spearman, unknown = vectors.evaluate_word_pairs(
+            path, restrict_vocab=given.restrict
+        )
+        return {
+            "spearman": float(spearman[0]),
+            "pearson": float(pearson[0]),
+            "unknown_percent": unknown,
+        }
     accuracy, sections = vectors.evaluate_word_analogies(
         path, given.restrict, similarity_function=given.method
     )
@@ -54,7 +60,9 @@ def _evaluate(given: argparse.Namespace) -> None:
         print(json.dumps(results))
         return
     for path, scores in results.items():
-        print(f"{path}: " + ", ".join(f"{name} {round(value, 4)}" for name, value in scores.items()))
+        print(
+            f"{path}: " + ", ".join(f"{name} {round(value, 4)}" for name, value in scores.items())
+        )
 
 
 def _convert(given: argparse.Namespace) -> None:
@@ -68,7 +76,9 @@ def _convert(given: argparse.Namespace) -> None:
     if target == "native":
         _vectors(given).save(given.output)
     else:
-        _vectors(given).save_word2vec_format(given.output, binary=target == "binary", sort_attr=None)
+        _vectors(given).save_word2vec_format(
+            given.output, binary=target == "binary", sort_attr=None
+        )
 
 
 def _plot(given: argparse.Namespace) -> None:
@@ -82,7 +92,9 @@ def _plot(given: argparse.Namespace) -> None:
     if any(len(pair) != 2 for pair in pairs):
         raise ValueError("--pairs takes pairs such as france:paris")
     vectors = _vectors(given).with_text_keys()
-    plotting.plot_words(vectors, given.words, given.output, pairs=pairs, neighbours=given.neighbours)
+    plotting.plot_words(
+        vectors, given.words, given.output, pairs=pairs, neighbours=given.neighbours
+    )
 
 
 def _positive(value: str) -> int:

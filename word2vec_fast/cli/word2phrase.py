@@ -38,7 +38,10 @@ def main(arguments: list[str]) -> None:
     if not n_words:
         raise ValueError(f"{values['-train']} holds no word")
     if debug >= 2 and n_words >= MILLION:
-        print(f"Words processed: {n_words // MILLION}M     Vocab size: {n_entries // 1000}K  ", end="\r")
+        print(
+            f"Words processed: {n_words // MILLION}M     Vocab size: {n_entries // 1000}K  ",
+            end="\r",
+        )
     if debug >= 1:
         print(f"\nVocab size (unigrams + bigrams): {n_entries}")
         print(f"Words in train file: {n_words}", flush=True)

@@ -97,7 +97,9 @@ def _in_flags(message: str) -> str:
 
 
 def _new_model(values: dict[str, Any], comm: Any) -> Word2Vec:
-    options = {name: values[flag] for flag, name in OPTION_OF_FLAG.items() if values[flag] is not None}
+    options = {
+        name: values[flag] for flag, name in OPTION_OF_FLAG.items() if values[flag] is not None
+    }
     if options["sample"] < 0 or 1 <= options["sample"] < np.inf:  # the C tool then drops nothing
         options["sample"] = 0
     has_subwords = ("min_n" in options or "max_n" in options) and options.get("max_n") != 0

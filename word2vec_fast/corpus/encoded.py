@@ -1,5 +1,6 @@
 """A corpus as vocabulary rows, cut into pieces that can be trained in any order."""
 
+# Shuffling pieces this small improves the vectors; smaller ones only cost time.
 import zlib
 from collections.abc import Iterable
 
@@ -10,11 +11,9 @@ from word2vec_fast.corpus.sources import Spool
 from word2vec_fast.formats import keys
 from word2vec_fast.kernels import _table, _text
 
-# Shuffling pieces this small improves the vectors; smaller ones only cost time.
-import os
-PIECE_TOKENS = int(os.environ.get("PIECE", 1000))
+PIECE_TOKENS = 250
 # Larger corpora get larger pieces, so that reading them from disk is not all seeking.
-MAX_PIECES = 1 << 18
+MAX_PIECES = 1 << 19
 
 
 class Encoder:

@@ -92,7 +92,9 @@ class IdSentences:
         self.ids, bounds = np.asarray(ids), np.asarray(offsets)
         for name, array in (("ids", self.ids), ("offsets", bounds)):
             if array.ndim != 1 or array.dtype.kind not in "iu":
-                raise TypeError(f"{name} must be a 1-D integer array, not {array.dtype}{array.shape}")
+                raise TypeError(
+                    f"{name} must be a 1-D integer array, not {array.dtype}{array.shape}"
+                )
         if not fits_int64(self.ids):
             raise ValueError("ids must be below 2**63; pass larger ones as lists of ints")
         self.offsets = bounds.astype(np.int64)
@@ -135,4 +137,6 @@ def _cut_long(blocks: Iterable[Block], longest: int) -> Iterator[Block]:
         ]
         n_open = int(stops[-1] - starts[-1])
         n_carried = (n_open - 1) % longest + 1 if n_open else 0
-        yield block._replace(ids=np.insert(block.ids, np.concatenate(cuts), BREAK)) if cuts else block
+        yield (
+            block._replace(ids=np.insert(block.ids, np.concatenate(cuts), BREAK)) if cuts else block
+        )

@@ -59,7 +59,9 @@ def read(source: files.Source, encoding: str = "utf-8") -> FastTextFile:
         _, n_words, n_labels, _ = cursor.unpack("<3iq")
         n_pruned = cursor.unpack("<q")[0] if has_magic else -1
         if n_labels or n_pruned > 0:
-            raise ValueError(f"{name} is a supervised or pruned fastText model, which is not supported")
+            raise ValueError(
+                f"{name} is a supervised or pruned fastText model, which is not supported"
+            )
         keys, counts = [], []
         for _ in range(n_words):
             keys.append(cursor.word().decode(encoding, "backslashreplace"))

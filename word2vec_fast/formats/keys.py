@@ -31,9 +31,7 @@ def plain(key: Key) -> Key:
         return int(key)
     if isinstance(key, bytes | float):
         return key
-    raise TypeError(
-        f"{key!r:.60} cannot be a key; use strings, numbers, bytes or tuples of them"
-    )
+    raise TypeError(f"{key!r:.60} cannot be a key; use strings, numbers, bytes or tuples of them")
 
 
 def _to_json(key: Key) -> Any:

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -33,7 +34,9 @@ class Contents(NamedTuple):
     def array(self, name: str, shape: tuple[int, ...], kinds: str) -> np.ndarray:
         array = self.arrays[name]
         if array.shape != shape or array.dtype.kind not in kinds:
-            raise ValueError(f"{name} is {array.dtype}{array.shape}, and its shape should be {shape}")
+            raise ValueError(
+                f"{name} is {array.dtype}{array.shape}, and its shape should be {shape}"
+            )
         return array
 
 
@@ -42,8 +45,12 @@ def write(target: files.Source, contents: Contents) -> None:
 
     # safetensors would write a strided view wrongly, and without an error.
     arrays = {name: np.ascontiguousarray(array) for name, array in contents.arrays.items()}
-    metadata = {"format": FORMAT, "version": str(VERSION), "document": json.dumps(contents.document)}
-    if not files.is_path(target):
+    metadata = {
+        "format": FORMAT,
+        "version": str(VERSION),
+        "document": json.dumps(contents.document),
+    }
+    if not isinstance(target, str | os.PathLike):
         target.write(safetensors.numpy.save(arrays, metadata))
     elif files.compression_of(target) or files.is_pipe(target) or files.is_remote(target):
         with files.writing(target) as out:
@@ -70,7 +77,10 @@ def _file_bytes(source: Any, mmap: Any) -> np.ndarray:
 
 def _view(data: np.ndarray, entry: dict[str, Any]) -> np.ndarray:
     dtype, (start, stop) = np.dtype(_DTYPES[entry["dtype"]]), entry["data_offsets"]
-    if not 0 <= start <= stop <= len(data) or stop - start != math.prod(entry["shape"]) * dtype.itemsize:
+    if (
+        not 0 <= start <= stop <= len(data)
+        or stop - start != math.prod(entry["shape"]) * dtype.itemsize
+    ):
         raise ValueError("it is cut short")
     return np.require(data[start:stop].view(dtype).reshape(entry["shape"]), requirements="A")
 
@@ -112,6 +122,11 @@ def _as_damage(name: str) -> Iterator[None]:
     try:
         yield
     except (
-        ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
     ) as error:
         raise ValueError(f"{name} is damaged: {type(error).__name__}: {error}") from error

@@ -19,6 +19,8 @@ from word2vec_fast.system.threads import ordered_map
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r)")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
+_NUMERALS = re.compile(rb"[-+.,\deE\s]*")
+_HEAD_BYTES = 1 << 20  # enough to tell the format
 
 Batch: TypeAlias = tuple[list[str], np.ndarray]
 
@@ -41,11 +43,15 @@ def read(
     """The keys and the matrix. With None, `binary` and `no_header` are found from the file."""
     name = files.name_of(source)
     chunks = text.raw_chunks(source)
-    head = next(chunks, b"")
+    head = b""
+    while len(head) < _HEAD_BYTES and (chunk := next(chunks, b"")):
+        head += chunk
     if foreign.is_native(head):
         raise ValueError(f"{name} is in the native format; open it with KeyedVectors.load")
     header = None if no_header else _HEADER.match(head)
-    is_binary = header is not None and _has_binary_rows(head[header.end() :], int(header[2]))
+    is_binary = header is not None and _has_binary_rows(
+        head[header.end() :], int(header[1]), int(header[2])
+    )
     if header and binary is not None and bool(binary) != is_binary and head[header.end() :]:
         raise ValueError(
             f"{name} is a {'binary' if is_binary else 'text'} file, but binary={binary} was "
@@ -75,14 +81,20 @@ def _n_trailing_numbers(line: bytes) -> int:
     return len(list(itertools.takewhile(_NUMBER.fullmatch, line.split()[:0:-1])))
 
 
-def _has_binary_rows(rows: bytes, size: int) -> bool:
+def _has_binary_rows(rows: bytes, n_rows: int, size: int) -> bool:
     first_line = re.split(rb"[\r\n]", rows[: 64 * size + 4096].lstrip(), maxsplit=1)[0]
     n_numbers = _n_trailing_numbers(first_line)
     if n_numbers >= min(size, 3) and (size > 1 or len(first_line.split()[-1]) > 2):
         return False
     sample = rows[:4096]
     is_utf8 = "\ufffd" not in sample.decode("utf-8", "replace")[:4000]
-    return bool(_CONTROL_BYTE.search(sample)) or not (is_utf8 or n_numbers)
+    if _CONTROL_BYTE.search(sample) or not (is_utf8 or n_numbers):
+        return True
+    # The few floats of a tiny file may all be printable.
+    if not 0 < 4 * size * n_rows < 64:
+        return False
+    keys, matrix, rest = _rows.parse_binary(rows, size)
+    return len(keys) == n_rows and not rest and not _NUMERALS.fullmatch(matrix.tobytes())
 
 
 def _binary_rows(
@@ -136,7 +148,9 @@ def _text_rows(blocks: Iterable[bytes], size: int, name: str, n_lines: int) -> I
     has_header, is_first = n_lines > 0, True
     for words, matrix, n_read, bad in ordered_map(lambda b: _rows.parse_text(b, size), blocks):
         if is_first and words:
-            _check_width(words if has_header else words[1:], size, name, n_lines + 1 + (not has_header))
+            _check_width(
+                words if has_header else words[1:], size, name, n_lines + 1 + (not has_header)
+            )
             is_first = False
         yield [word.decode("utf-8", "surrogateescape") for word in words], matrix
         n_lines += n_read
@@ -178,7 +192,7 @@ def _collect(
             matrix.resize((min(most, end + end // 8), layout.size), refcheck=False)
         matrix[len(keys) : end] = rows
         if not np.isfinite(rows).all():
-            n_not_finite += np.count_nonzero(~np.isfinite(rows).all(axis=1))
+            n_not_finite += int((~np.isfinite(rows).all(axis=1)).sum())
         keys += batch_keys[: len(rows)]
         if is_cut_short and n_found >= most:
             break
@@ -201,7 +215,7 @@ def _without_repeats(keys: list[str], matrix: np.ndarray, name: str) -> Batch:
     first_row: dict[str, int] = {}
     repeats = [key for row, key in enumerate(keys) if first_row.setdefault(key, row) != row]
     warnings.warn(
-        f"{name}: {len(repeats)} duplicate key(s), such as {repeats[0]!r}; keeping the first of each",
+        f"{name}: {len(repeats)} duplicate key(s), such as {repeats[0]!r}; kept the first of each",
         stacklevel=4,
     )
     rows = list(first_row.values())

@@ -79,7 +79,9 @@ cdef inline Slot* slot_of(WordTable table, const uint8_t* word, Py_ssize_t lengt
         at += 1
 
 
-cdef inline int32_t find_word(WordTable table, const uint8_t* word, Py_ssize_t length) noexcept nogil:
+cdef inline int32_t find_word(
+    WordTable table, const uint8_t* word, Py_ssize_t length
+) noexcept nogil:
     cdef int32_t entry = slot_of(table, word, length).entry
     return entry - 1 if entry else ABSENT
 

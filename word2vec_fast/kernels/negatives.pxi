@@ -2,7 +2,7 @@
 
 cdef enum:
     LOOKAHEAD = 2  # sets drawn and prefetched before their first use
-    STREAM = 16  # sets held: the largest ring and the lookahead, as a power of two
+    STREAM = 64  # sets held: the largest ring and the lookahead, as a power of two
 
 
 @cython.final
@@ -22,8 +22,8 @@ cdef class NegativePool:
     def __cinit__(self, table, Py_ssize_t size, Py_ssize_t ring_size, Py_ssize_t reuse):
         if table.shape[1:] != (2,) or min(len(table), size, reuse) < 1:
             raise ValueError("nothing to draw")
-        if ring_size not in (1, 2, 4, 8):
-            raise ValueError("the ring holds 1, 2, 4 or 8 sets")
+        if ring_size not in (1, 2, 4, 8, 16, 32):
+            raise ValueError("the ring holds a power of two of sets, up to 32")
         check_indices(table[:, 1], len(table))
         self.table = table
         self.sets = np.zeros((STREAM, size), np.int32)

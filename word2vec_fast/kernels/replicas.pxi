@@ -6,8 +6,8 @@ cdef inline void merge_row(
     """Add my change to a row, less the part that others have made already.
 
     With c = shared - snapshot and d = mine - snapshot:
-    shared += d - clamp(c.d / c.c, 0, 1) * c. Plain addition overshoots when many
-    replicas move a row the same way, and averaging forgets what only one has learnt.
+    shared += d - caution * clamp(c.d / c.c, 0, 1) * c. Plain addition overshoots when
+    many replicas move a row the same way, and averaging forgets what only one has learnt.
     """
     cdef vec totals[TILE]
     cdef float sums[SLOT]
@@ -93,6 +93,8 @@ cdef class Rows:
         for i in range(self.n_private):
             at = i * self.stride
             if push:
-                merge_row(self.shared + at, self.mine + at, self.snapshot + at, self.stride, caution)
+                merge_row(
+                    self.shared + at, self.mine + at, self.snapshot + at, self.stride, caution
+                )
             memcpy(self.snapshot + at, self.shared + at, 4 * self.stride)
             memcpy(self.mine + at, self.snapshot + at, 4 * self.stride)

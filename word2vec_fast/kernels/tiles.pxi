@@ -146,65 +146,39 @@ cdef void step_tile(
         step_rows(pairs[0], rows, scores, width, objective, 1)
 
 
-cdef inline void sum_block(
-    float* total, float** rows, Py_ssize_t n_rows, float scale, int n_vectors, Py_ssize_t k
+cdef inline Py_ssize_t pool_blocks(
+    float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t k, Py_ssize_t width,
+    int n_vectors, bint spreads,
 ) noexcept nogil:
-    cdef vec sums[8]
-    cdef Py_ssize_t i, v
-    for v in range(n_vectors):
-        sums[v] = splat(0)
-    for i in range(n_rows):
-        for v in range(n_vectors):
-            sums[v] += load(rows[i] + k + v * LANES)
-    for v in range(n_vectors):
-        store(total + k + v * LANES, sums[v] * splat(scale))
-
-
-cdef inline void sum_rows(
-    float* total, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t width
-) noexcept nogil:
-    """total = scale * (rows[0] + rows[1] + ...)"""
-    cdef Py_ssize_t k = 0
-    while k + 8 * LANES <= width:
-        sum_block(total, rows, n_rows, scale, 8, k)
-        k += 8 * LANES
-    if k + 4 * LANES <= width:
-        sum_block(total, rows, n_rows, scale, 4, k)
-        k += 4 * LANES
-    while k < width:
-        sum_block(total, rows, n_rows, scale, 1, k)
-        k += LANES
-
-
-cdef inline void spread_block(
-    float* error, float** rows, Py_ssize_t n_rows, float scale, int n_vectors, Py_ssize_t k
-) noexcept nogil:
-    cdef vec change[8]
+    """`pool` on as many blocks of `n_vectors` as fit from column k. Returns the next column."""
+    cdef vec held[13]
     cdef float* row
     cdef Py_ssize_t i, v
-    for v in range(n_vectors):
-        change[v] = load(error + k + v * LANES) * splat(scale)
-        store(error + k + v * LANES, splat(0))
-    for i in range(n_rows):
-        row = rows[i] + k
+    while k + n_vectors * LANES <= width:
         for v in range(n_vectors):
-            store(row + v * LANES, load(row + v * LANES) + change[v])
+            held[v] = load(vector + k + v * LANES) * splat(scale) if spreads else splat(0)
+        for i in range(n_rows):
+            row = rows[i] + k
+            for v in range(n_vectors):
+                if spreads:
+                    store(row + v * LANES, load(row + v * LANES) + held[v])
+                else:
+                    held[v] += load(row + v * LANES)
+        for v in range(n_vectors):
+            store(vector + k + v * LANES, splat(0) if spreads else held[v] * splat(scale))
+        k += n_vectors * LANES
+    return k
 
 
-cdef inline void spread_error(
-    float* error, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t width
+cdef inline void pool(
+    float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t width, bint spreads
 ) noexcept nogil:
-    """rows[i] += scale * error for every i, then error = 0."""
-    cdef Py_ssize_t k = 0
-    while k + 8 * LANES <= width:
-        spread_block(error, rows, n_rows, scale, 8, k)
-        k += 8 * LANES
-    if k + 4 * LANES <= width:
-        spread_block(error, rows, n_rows, scale, 4, k)
-        k += 4 * LANES
-    while k < width:
-        spread_block(error, rows, n_rows, scale, 1, k)
-        k += LANES
+    """vector = scale * sum(rows); or with `spreads`, rows[i] += scale * vector and vector = 0."""
+    # 13 vectors are as many as AVX2's registers hold.
+    cdef Py_ssize_t k = pool_blocks(vector, rows, n_rows, scale, 0, width, 13, spreads)
+    k = pool_blocks(vector, rows, n_rows, scale, k, width, 7, spreads)
+    k = pool_blocks(vector, rows, n_rows, scale, k, width, 3, spreads)
+    pool_blocks(vector, rows, n_rows, scale, k, width, 1, spreads)
 
 
 cdef inline void add_scaled(

@@ -158,7 +158,7 @@ cdef class Windows:
 
     cdef inline int32_t word_ahead(self, int32_t position) noexcept nogil:
         """For prefetching: the word there, or any valid one."""
-        return max(self.words[min(position, self.last_word)], 0)
+        return max(self.words[max(self.radius, min(position, self.last_word))], 0)
 
     def draw(self, Round round not None, Py_ssize_t piece):
         """Return a piece's kept words, and its (centre, first, stop) positions in them."""

@@ -69,7 +69,9 @@ class Cooccurrence:
         size = checked_integer("vector_size", vector_size, 1, len(self.index_to_key))
         matrix = self.ppmi()
         if not matrix.nnz:
-            raise ValueError("no two words occur together more than by chance; nothing to factorize")
+            raise ValueError(
+                "no two words occur together more than by chance; nothing to factorize"
+            )
         if 2 * size >= matrix.shape[0]:  # too near full rank for an iterative solver
             left, values, _ = np.linalg.svd(matrix.toarray())
         else:
@@ -87,7 +89,9 @@ def _count(corpus: EncodedCorpus, n_words: int, options: Options) -> Any:
 
     def count_part(ids: np.ndarray, part: int) -> Any:
         end = min(SEGMENT_TOKENS, len(ids))
-        counts, columns, offsets = count_neighbours(ids, end, n_words, options.window, part, n_parts)
+        counts, columns, offsets = count_neighbours(
+            ids, end, n_words, options.window, part, n_parts
+        )
         offsets = offsets.astype(np.int32) if offsets[-1] < 1 << 31 else offsets
         return sparse.csr_array((counts, columns, offsets), shape).tocsc()  # which sorts it
 

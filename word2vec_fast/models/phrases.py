@@ -20,8 +20,8 @@ from word2vec_fast.system.text import Decoding
 Scorer: TypeAlias = Callable[..., Any]
 
 ENGLISH_CONNECTOR_WORDS = frozenset(
-    ["a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"]
-    + ["without"]
+    {"a", "an", "the", "and", "or"}
+    | {"at", "by", "for", "from", "in", "of", "on", "to", "with", "without"}
 )
 
 
@@ -245,7 +245,9 @@ class Phrases(PhraseJoiner):
     def load(cls, fname: files.Source) -> Self:
         with native.reading(fname, "phrases") as contents:
             phrases = cls(**_settings(contents.document["phrases"]))
-            phrases.vocab.tally.table = table_of(contents.words("entries"), contents.arrays["counts"])
+            phrases.vocab.tally.table = table_of(
+                contents.words("entries"), contents.arrays["counts"]
+            )
             phrases.vocab.tally.n_words = int(contents.arrays["n_words"][0])
         return phrases
 

@@ -24,9 +24,7 @@ class Predictor(ModelState):
     def _encoder(self) -> Encoder:
         return Encoder(self.wv.index_to_key, self.sentence_break)
 
-    def _measure(
-        self, tokens: np.ndarray | int, bounds: np.ndarray, **changes: Any
-    ) -> inner.Round:
+    def _measure(self, tokens: np.ndarray | int, bounds: np.ndarray, **changes: Any) -> inner.Round:
         """The loss of each piece, from the training step with its updates turned off."""
         weights = self._open_weights()
         plan = dataclasses.replace(self._plan(), learns=False, measures_loss=True, **changes)
@@ -54,7 +52,9 @@ class Predictor(ModelState):
     def score(self, sentences: Iterable[Any], total_sentences: int | None = None) -> np.ndarray:
         """The log probability of each sentence, over full windows. Needs hs=1 or softmax=True."""
         if not (self.hs or self.softmax):
-            raise RuntimeError("score needs a model of probabilities: train with hs=1 or softmax=True")
+            raise RuntimeError(
+                "score needs a model of probabilities: train with hs=1 or softmax=True"
+            )
         self._require_weights()
         encoded = map(self._encoder(), sentence_blocks(sentences))
         tokens = np.concatenate([np.zeros(0, np.int32), *encoded])
@@ -73,7 +73,9 @@ class Predictor(ModelState):
         Returns None if no context word is known.
         """
         if self.syn1neg is None:
-            raise RuntimeError("predict_output_word needs a model with negative > 0 or softmax=True")
+            raise RuntimeError(
+                "predict_output_word needs a model with negative > 0 or softmax=True"
+            )
         context = self.wv.embedding_matrix(word for word in context_words_list if word in self.wv)
         if not len(context):
             return None

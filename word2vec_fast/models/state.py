@@ -20,8 +20,6 @@ from word2vec_fast.training.schedule import Position
 from word2vec_fast.training.weights import Weights, as_trainable, padded
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 
-import os
-INIT = float(os.environ.get("INIT", 0.5))
 _STORED_ATTRIBUTES = (
     *("corpus_count", "corpus_total_words", "corpus_total_breaks", "effective_min_count"),
     *("loss_history", "running_training_loss", "train_count", "total_train_time"),
@@ -101,7 +99,7 @@ class ModelState:
             self._lock.release()
 
     def estimate_memory(self, vocab_size: int | None = None) -> dict[str, int]:
-        """Bytes by part. Training works on padded copies, unless vector_size is a multiple of 16."""
+        """Bytes by part. Training needs padded copies, unless 16 divides vector_size."""
         n_words, size = vocab_size or len(self.wv), self.vector_size
         parts = {name: 4 * n_rows * size for name, n_rows in self._matrix_rows(n_words).items()}
         if size != padded_width(size):
@@ -135,7 +133,7 @@ class ModelState:
         """Fill with the C tool's starting values, uniform in ±0.5 / vector_size."""
         self._generator(stream).random(dtype=np.float32, out=rows)
         rows -= 0.5
-        rows *= 2 * INIT / self.vector_size
+        rows /= self.vector_size
 
     def untrained_vector(self) -> np.ndarray:
         """A starting vector that belongs to no word."""
@@ -152,19 +150,27 @@ class ModelState:
         size = self.vector_size
 
         def grown(name: str, matrix: np.ndarray | None) -> np.ndarray:
-            kept = as_trainable(name, matrix, (n_kept, size)) if n_kept and matrix is not None else None
+            kept = (
+                as_trainable(name, matrix, (n_kept, size))
+                if n_kept and matrix is not None
+                else None
+            )
             return with_more_rows(kept, len(keys), size)
 
         vectors = grown("wv.vectors", self.wv.vectors)
         syn1neg = grown("syn1neg", self.syn1neg) if self.options.has_word_outputs else None
         self.syn1, self.syn1neg = grown("syn1", self.syn1) if self.hs else None, syn1neg
         if self.hs:
-            self._tree = self._tree.extended(counts) if n_kept and self._tree else Tree.build(counts)
+            self._tree = (
+                self._tree.extended(counts) if n_kept and self._tree else Tree.build(counts)
+            )
         self._random_rows(vectors[n_kept:], stream=n_kept)
 
         wv, n_new = self.wv, len(keys) - n_kept
         old_columns = wv.expandos.items() if n_kept else ()
-        wv.expandos = {name: np.append(old, np.zeros(n_new, old.dtype)) for name, old in old_columns}
+        wv.expandos = {
+            name: np.append(old, np.zeros(n_new, old.dtype)) for name, old in old_columns
+        }
         wv.expandos["count"] = counts
         if len(wv.vectors_lockf) > 1 or not n_kept:
             old_locks = wv.vectors_lockf[:n_kept]

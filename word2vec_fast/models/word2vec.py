@@ -84,6 +84,7 @@ class Word2Vec(Predictor):
     def _reset_unstored(self) -> None:
         super()._reset_unstored()
         self.comm = None
+        self.bytes_sent = 0  # by this rank, in the latest run
         self.raw_vocab: dict[Key, int] = {}
         self._trim_rule, self._pretrained, self._freeze = None, None, False
         self._train_defaults = {}
@@ -161,7 +162,9 @@ class Word2Vec(Predictor):
         trim_rule: TrimRule | None,
         min_count: int | None,
     ) -> None:
-        min_count = self.min_count if min_count is None else checked_integer("min_count", min_count, 0)
+        min_count = (
+            self.min_count if min_count is None else checked_integer("min_count", min_count, 0)
+        )
         n_break_words = 0 if self.sentence_break is None else tally.discard(self.sentence_break)
         min_count = tally.effective_min_count(min_count, self.max_final_vocab)
         keys, counts = tally.choose(min_count, trim_rule or self._trim_rule, self.sorted_vocab)
@@ -214,7 +217,9 @@ class Word2Vec(Predictor):
         """
         changes = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         changes["compute_loss"] = compute_loss
-        given: dict[str, Any] = {name: value for name, value in changes.items() if value is not None}
+        given: dict[str, Any] = {
+            name: value for name, value in changes.items() if value is not None
+        }
         settings = dataclasses.replace(self.options, **given)
         position = Position(
             epochs=settings.epochs,
@@ -263,7 +268,9 @@ class Word2Vec(Predictor):
         loaded.comm = comm
         return loaded
 
-    def finish_training(self, sentences: Any = None, corpus_file: Any = None, **run_options: Any) -> None:
+    def finish_training(
+        self, sentences: Any = None, corpus_file: Any = None, **run_options: Any
+    ) -> None:
         """Go on with a run that was interrupted, or that a checkpoint recorded."""
         if self._position is None:
             raise ValueError("the model has no unfinished run; use train() to start another")
@@ -322,7 +329,7 @@ class Word2Vec(Predictor):
                 if checkpoint is not None and is_first_rank:
                     run.save_checkpoint = lambda: self.save(checkpoint)
                 run.execute()
-            self._position = None
+            self._position, self.bytes_sent = None, ranks.n_bytes_sent if ranks else 0
         self.train_count += 1
         self.total_train_time += time.monotonic() - started
         return run.n_words, run.n_tokens

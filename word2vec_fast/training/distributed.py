@@ -4,6 +4,7 @@ import contextlib
 import dataclasses
 import logging
 import math
+import os
 import sys
 import time
 import traceback
@@ -25,7 +26,6 @@ from word2vec_fast.vocabulary import Tally
 
 logger = logging.getLogger(__name__)
 
-import os
 SLAB_BYTES = 1 << 26  # of a matrix in one exchange, so that no message nears MPI's 2 GB limit
 MERGES_PER_RANK = float(os.environ.get("MPR", 4))  # in each epoch
 MIN_MERGES_PER_RANK = int(os.environ.get("MMPR", 20))  # in a whole run
@@ -110,7 +110,9 @@ class Ranks:
                 if begin < end:
                     spans.append((path, (begin, end)))
                     is_cut = end != files.plain_size(path)
-                    self._n_cut_lines += is_cut and next(text.raw_chunks(path, (end - 1, end))) in b" \t"
+                    self._n_cut_lines += (
+                        is_cut and next(text.raw_chunks(path, (end - 1, end))) in b" \t"
+                    )
         return dataclasses.replace(source, blocks=lambda: _read_spans(reader, spans, workers))
 
     def combine(self, mine: Tally) -> Tally:

@@ -1,5 +1,7 @@
-"""What a worker does at each step: the tables, and how far the fast mode may go."""
+"""What a worker does at each step: the tables, and how far the default mode may go."""
 
+import dataclasses
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,20 +9,31 @@ import numpy as np
 from word2vec_fast import sampling
 from word2vec_fast.huffman import Tree
 from word2vec_fast.options import Options
-from word2vec_fast.system.memory import padded_width
 
-import os
-def _e(name, default): return type(default)(os.environ.get(name, default))
-PAIRS_IN_FLIGHT = _e("PIF", 10)
-SET_REUSE = {"skip-gram": _e("REUSE", 8), "cbow": _e("REUSE", 4)}
-RING_BYTES = _e("RING", 20_000)
-MIN_DRAWS_PER_WORD = _e("DRAWS", 100)
-PRIVATE_BYTES = _e("PRIV", 450_000)
-MAX_UNMERGED_SHARE = _e("UNM", 1e-3)
+PAIRS_IN_FLIGHT = 10
+BAGS_IN_FLIGHT = 4
+# CBOW windows in flight do not see each other's steps, so they must rarely share a word.
+MOST_SHARED_WORDS = 0.05
+# Each set of negatives is taken this often, about this many steps apart. More uses, or
+# nearer ones, let the same input words meet it again and again, and cost points of analogies.
+SET_REUSE = 8
+# A short run must still draw each word as a negative many times.
+LEAST_DRAWS_PER_WORD = 50
+
+# Threads merge their private rows after each chunk. Longer chunks allow more private rows
+# and less traffic between cores; shorter ones keep the rows fresh.
+CHUNK_TOKENS = (4_000, 32_000)
+TOKENS_PER_PRIVATE_OUTPUT = 16
+TOKENS_PER_PRIVATE_INPUT = 32
+# The share of a run that all threads together may hold unmerged: the aim, and the limit
+# beyond which rows are shared plainly.
+USUAL_UNMERGED_SHARE = 0.003
+MOST_UNMERGED_SHARE = 0.004
 
 
 @dataclass(frozen=True)
 class Plan:
+    counts: np.ndarray
     keep_thresholds: np.ndarray
     window: int
     shrink_windows: bool
@@ -31,7 +44,7 @@ class Plan:
     alias_table: np.ndarray | None
     measures_loss: bool
     learns: bool = True
-    # These values are the C tool's procedure; `shortcuts` gives the fast mode's.
+    # These values are the C tool's procedure; `with_shortcuts` gives the default mode's.
     pairs_in_flight: int = 1
     bags_in_flight: int = 1
     ring_size: int = 1
@@ -49,6 +62,7 @@ def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks:
     negative = 0 if options.softmax else options.negative
     probabilities = sampling.negative_probabilities(counts, options.ns_exponent)
     return Plan(
+        counts=counts,
         keep_thresholds=sampling.keep_thresholds(counts, sample),
         window=options.window,
         shrink_windows=bool(options.shrink_windows),
@@ -62,27 +76,34 @@ def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks:
 
 
 def merge_caution(n_replicas: int) -> float:
-    return _e("CAUTION", 1 - 1.8 / n_replicas)
+    """How much of the overlap between replicas' changes a merge removes.
+
+    Two replicas can almost be added, and learn more for it; many would overshoot.
+    """
+    return max(0, 1 - 1.5 / n_replicas)
 
 
-def shortcuts(
-    options: Options, n_words: int, n_tokens: int, n_threads: int, chunk_tokens: int
-) -> dict[str, int]:
-    """The fast mode's settings for a run of `n_tokens` in all."""
-    row_bytes = 4 * padded_width(options.vector_size)
-    reuse = SET_REUSE["skip-gram" if options.sg else "cbow"]
-    reuse = max(1, min(reuse, n_tokens // (n_words * MIN_DRAWS_PER_WORD)))
-    set_bytes = options.negative * row_bytes
-    ring_size = max(
-        size for size in (1, 2, 4, 8) if size <= min(reuse, 2) or (size <= reuse and size * set_bytes <= RING_BYTES)
+def chunk_tokens(n_tokens: float, n_threads: int) -> int:
+    """For a run of `n_tokens` over all epochs."""
+    return int(np.clip(USUAL_UNMERGED_SHARE * n_tokens / n_threads, *CHUNK_TOKENS))
+
+
+def with_shortcuts(plan: Plan, n_tokens: float, n_threads: int) -> Plan:
+    """The default mode, as far as a run of `n_tokens` over all epochs allows it."""
+    kept = np.maximum(plan.counts, 1) * (plan.keep_thresholds + 1.0)
+    same_word_chance = (kept**2).sum() / kept.sum() ** 2
+    are_windows_apart = plan.window <= 16 and 2 * plan.window * same_word_chance < MOST_SHARED_WORDS
+    most_reuse = np.clip(n_tokens / (len(kept) * LEAST_DRAWS_PER_WORD), 1, SET_REUSE)
+    reuse = 1 << int(np.log2(most_reuse))
+    chunk = chunk_tokens(n_tokens, n_threads)
+    has_private_rows = n_threads > 1 and n_threads * chunk <= MOST_UNMERGED_SHARE * n_tokens
+    return dataclasses.replace(
+        plan,
+        pairs_in_flight=PAIRS_IN_FLIGHT,
+        bags_in_flight=BAGS_IN_FLIGHT if are_windows_apart else 1,
+        ring_size=reuse,
+        set_reuse=reuse,
+        n_private_inputs=chunk // TOKENS_PER_PRIVATE_INPUT * has_private_rows,
+        n_private_outputs=chunk // TOKENS_PER_PRIVATE_OUTPUT * has_private_rows,
+        caution=merge_caution(n_threads),
     )
-    is_long = n_threads * chunk_tokens <= MAX_UNMERGED_SHARE * n_tokens
-    return {
-        "pairs_in_flight": PAIRS_IN_FLIGHT,
-        "bags_in_flight": _e("BAGS", 4),
-        "ring_size": ring_size,
-        "caution": merge_caution(n_threads),
-        "set_reuse": reuse,
-        "n_private_inputs": _e("PIN", 0) if n_threads > 1 and is_long else 0,
-        "n_private_outputs": PRIVATE_BYTES // row_bytes if n_threads > 1 and is_long else 0,
-    }

@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from word2vec_fast.corpus.encoded import PIECE_TOKENS, EncodedCorpus, Encoder
+from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.corpus.sources import Source
 from word2vec_fast.kernels import inner
 from word2vec_fast.options import Options
-from word2vec_fast.system.threads import blas_threads, thread_count
+from word2vec_fast.system.threads import blas_threads, ordered_map, thread_count
 from word2vec_fast.training import crew, schedule
 from word2vec_fast.training.callbacks import StopTraining
-from word2vec_fast.training.plan import Plan, shortcuts
+from word2vec_fast.training.plan import Plan, with_shortcuts
 from word2vec_fast.training.progress import Report
 from word2vec_fast.training.softmax import SoftmaxWorker
 from word2vec_fast.training.weights import Weights
@@ -95,7 +95,8 @@ class Run:
             self._call("on_train_end")
 
     def _encode(self) -> EncodedCorpus:
-        corpus = EncodedCorpus(map(self.encoder, self.source.blocks()))
+        blocks = self.source.blocks()
+        corpus = EncodedCorpus(ordered_map(self.encoder, blocks, self.model.options.workers))
         # From here on the run needs the ids alone, and a recording can free its disk space.
         if not self.source.may_change:
             self.source = Source(lambda: iter(()), None)
@@ -130,15 +131,7 @@ class Run:
             )
             n_threads = min(self._n_threads, len(corpus.bounds) - 1)
             if not options.exact:
-                epoch_tokens = corpus.length / max(stretch.end, 1e-9) if self._is_streamed else corpus.length
-                fast = shortcuts(
-                    options,
-                    n_words=len(plan.keep_thresholds),
-                    n_tokens=int(epoch_tokens * self.position.epochs),
-                    n_threads=n_threads,
-                    chunk_tokens=stretch.round.pieces_per_chunk * PIECE_TOKENS,
-                )
-                plan = dataclasses.replace(plan, **fast)
+                plan = with_shortcuts(plan, stretch.run_tokens, n_threads)
             self._workers = [make_worker(options, weights, plan) for _ in range(n_threads)]
             self._weights = weights
             if self.ranks:
@@ -158,7 +151,7 @@ class Run:
         position, shuffle = self.position, not self.model.options.exact
         if self._is_streamed:
             return schedule.streamed_stretches(
-                self.source.blocks(), self.encoder, position, shuffle
+                self.source.blocks(), self.encoder, position, shuffle, self._n_threads
             )
         corpus = self._corpus or self._encode()
         if self.ranks:
@@ -166,7 +159,9 @@ class Run:
         elif not position.n_rounds:
             position.n_rounds = corpus.length // (schedule.ROUND_TOKENS * self._n_threads) + 1
         part = self.ranks.rank if self.ranks else 0
-        return schedule.stretches(corpus, position, shuffle, position.n_rounds, part=part)
+        return schedule.stretches(
+            corpus, position, shuffle, self._n_threads, position.n_rounds, part=part
+        )
 
     def _train_epoch(self, pool: ThreadPoolExecutor) -> None:
         position, started, n_tokens_before = self.position, time.monotonic(), self.n_tokens
@@ -210,7 +205,10 @@ class Run:
         self.model._finish_epoch(position.epoch_loss if position.measures_loss else None)
         position.epoch, position.n_rounds_done, position.epoch_loss = position.epoch + 1, 0, 0.0
         logger.info(
-            "epoch %d of %d took %.2f s", position.epoch, position.epochs, time.monotonic() - started
+            "epoch %d of %d took %.2f s",
+            position.epoch,
+            position.epochs,
+            time.monotonic() - started,
         )
 
     def _poller(self, stretch: schedule.Stretch) -> Callable[[], None]:

@@ -8,12 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from word2vec_fast.corpus.blocks import BREAK, Block
-from word2vec_fast.corpus.encoded import PIECE_TOKENS, EncodedCorpus, Encoder
+from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.kernels import inner
+from word2vec_fast.training.plan import chunk_tokens
 
-import os
-MAX_CHUNK_PIECES = int(os.environ.get("CHUNK", 16))  # between merges of the private rows
-MIN_CHUNKS = 128  # in an epoch, so that threads finish together on a small corpus
+LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
 ROUND_TOKENS = 1 << 23  # for each thread, between chances of a checkpoint
 SEGMENT_TOKENS = 1 << 21  # of a re-read corpus, shuffled and trained while the next is read
 
@@ -57,18 +56,15 @@ class Stretch(NamedTuple):
     round: inner.Round
     begin: float
     end: float
+    run_tokens: float  # in all epochs, as far as can be told
     corpus: EncodedCorpus  # keeps the round's file open
-
-
-def pieces_per_chunk(n_tokens: int, n_pieces: int) -> int:
-    most = MAX_CHUNK_PIECES * PIECE_TOKENS * n_pieces // max(n_tokens, 1)
-    return max(1, min(most, n_pieces // MIN_CHUNKS))
 
 
 def stretches(
     corpus: EncodedCorpus,
     position: Position,
     shuffle: bool,
+    n_threads: int,
     n_rounds: int,
     span: tuple[float, float] = (0, 1),
     part: int = 0,
@@ -84,17 +80,17 @@ def stretches(
     done = np.append(0, np.cumsum(stops - starts)) / max(corpus.length, 1)
     shares = span[0] + (span[1] - span[0]) * done
     alphas = position.alphas(shares)
-    chunk = pieces_per_chunk(corpus.length, n_pieces)
-    n_chunks = -(-n_pieces // chunk)
-    cuts = np.minimum(np.arange(n_rounds + 1) * n_chunks // n_rounds * chunk, n_pieces)
-    for first, last in itertools.pairwise(cuts):
+    run_tokens = position.epochs * corpus.length / max(span[1] - span[0], 1e-9)
+    chunk = chunk_tokens(run_tokens, n_threads) * n_pieces // max(corpus.length, 1)
+    chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
+    for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
         work = inner.Round(corpus.tokens, corpus.length, *pieces, seed, chunk)
-        yield Stretch(work, shares[first], shares[last], corpus)
+        yield Stretch(work, shares[first], shares[last], run_tokens, corpus)
 
 
 def streamed_stretches(
-    blocks: Iterable[Block], encoder: Encoder, position: Position, shuffle: bool
+    blocks: Iterable[Block], encoder: Encoder, position: Position, shuffle: bool, n_threads: int
 ) -> Iterator[Stretch]:
     assert position.extent is not None
     blocks, done, extent = iter(blocks), 0.0, Extent(*position.extent)
@@ -107,4 +103,6 @@ def streamed_stretches(
                 break
         if not encoded:
             return
-        yield from stretches(EncodedCorpus(encoded), position, shuffle, 1, (begin, done), part)
+        yield from stretches(
+            EncodedCorpus(encoded), position, shuffle, n_threads, 1, (begin, done), part
+        )

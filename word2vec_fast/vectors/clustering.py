@@ -8,7 +8,7 @@ _ROUNDS = 10
 
 
 def word_classes(matrix: np.ndarray, n_classes: int) -> np.ndarray:
-    """A class for each row. Row i starts in class i mod n_classes, and an emptied class stays so."""
+    """A class for each row. Row i starts in class i mod n_classes, and empty classes stay so."""
     from scipy import sparse
 
     rows = np.arange(len(matrix))

@@ -16,7 +16,12 @@ from word2vec_fast.system.text import Decoding
 from word2vec_fast.vectors import evaluation
 from word2vec_fast.vectors.queries import VectorQueries
 
-_MULTIPLIES = {"most_similar": False, "3CosAdd": False, "most_similar_cosmul": True, "3CosMul": True}
+_MULTIPLIES = {
+    "most_similar": False,
+    "3CosAdd": False,
+    "most_similar_cosmul": True,
+    "3CosMul": True,
+}
 
 
 class KeyedVectors(VectorQueries):
@@ -39,7 +44,9 @@ class KeyedVectors(VectorQueries):
         """
         keys = list(keys)
         if vectors.ndim != 2 or len(vectors) != len(keys):
-            raise ValueError(f"{len(keys)} keys need a matrix with as many rows, not {vectors.shape}")
+            raise ValueError(
+                f"{len(keys)} keys need a matrix with as many rows, not {vectors.shape}"
+            )
         result = cls(vectors.shape[1])
         result._set_rows(keys, vectors)
         result.expandos["count"] = np.arange(len(keys), 0, -1) if counts is None else counts
@@ -85,7 +92,9 @@ class KeyedVectors(VectorQueries):
         if np.dtype(datatype).kind != "f":
             raise TypeError(f"datatype must be a floating-point type, not {datatype}")
         count_of = None if fvocab is None else word_counts.read(fvocab, decoding)
-        keys, matrix = word2vec_reader.read(fname, binary, no_header, decoding, limit or None, datatype)
+        keys, matrix = word2vec_reader.read(
+            fname, binary, no_header, decoding, limit or None, datatype
+        )
         counts = None if count_of is None else np.array([count_of.get(key, 0) for key in keys], int)
         return cls.from_arrays(keys, matrix, counts)
 

@@ -160,10 +160,14 @@ class VectorQueries(VectorStore):
             return scores
         return self._ranked(scores, range(len(matrix)), topn, self._rows_of(positive + negative))
 
-    def similar_by_key(self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+    def similar_by_key(
+        self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
         return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
 
-    def similar_by_word(self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None) -> Any:
+    def similar_by_word(
+        self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
         return self.similar_by_key(word, topn, restrict_vocab)
 
     def similar_by_vector(
@@ -210,7 +214,9 @@ class VectorQueries(VectorStore):
     def rank(self, key1: Key, key2: Key) -> int:
         return len(self.closer_than(key1, key2)) + 1
 
-    def rank_by_centrality(self, words: Iterable[Key], use_norm: bool = True) -> list[tuple[float, Key]]:
+    def rank_by_centrality(
+        self, words: Iterable[Key], use_norm: bool = True
+    ) -> list[tuple[float, Key]]:
         """(closeness to the mean, key), most central first. Unknown keys are left out."""
         words = list(words)
         known = [word for word in words if word in self]
@@ -226,7 +232,9 @@ class VectorQueries(VectorStore):
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         return self.rank_by_centrality(words)[-1][1]
 
-    def wmdistance(self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True) -> float:
+    def wmdistance(
+        self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True
+    ) -> float:
         """Word Mover's Distance. It is infinite if either document has no known word."""
         bags = [Counter(word for word in words if word in self) for words in (document1, document2)]
         if not all(bags):

@@ -49,7 +49,7 @@ def projections(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     step = len(matrix) // n_threads + 1 if is_ready else _block_rows(matrix)
 
     def score(start: int) -> None:
-        block = np.require(matrix[start : start + step], np.float32, "CA")
+        block = np.require(matrix[start : start + step], np.float32, ["C", "A"])
         inner.cosines(block, vector, scores[start : start + step])
 
     list(ordered_map(score, range(0, len(matrix), step), n_threads))

@@ -183,7 +183,7 @@ class VectorStore:
         self.add_vectors(keys, weights, replace=True)
 
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
-        self.add_vectors([key], [vector], replace=True)  # type: ignore[list-item]
+        self.add_vectors([key], np.asarray(vector)[None], replace=True)
         return self.key_to_index[key]
 
     def add_vectors(
@@ -213,7 +213,9 @@ class VectorStore:
         n_used = len(index)
         n_rows = max(len(self), n_used + len(new_keys))
         self.vectors = self._grown(None, self.vectors, n_rows)
-        self.expandos = {name: self._grown(name, old, n_rows) for name, old in self.expandos.items()}
+        self.expandos = {
+            name: self._grown(name, old, n_rows) for name, old in self.expandos.items()
+        }
         if len(self.vectors_lockf) > 1:
             self.vectors_lockf = np.append(self.vectors_lockf, np.ones(n_rows - len(self), "f"))
         self.index_to_key[n_used : n_used + len(new_keys)] = new_keys
@@ -232,7 +234,8 @@ class VectorStore:
             return np.require(array, requirements="W")
         spare = self._spare.get(name)
         is_start_of_spare = (
-            spare is not None and array.__array_interface__ == spare[: len(array)].__array_interface__
+            spare is not None
+            and array.__array_interface__ == spare[: len(array)].__array_interface__
         )
         if spare is None or not is_start_of_spare or len(spare) < n_rows:
             spare = np.zeros((n_rows + len(array) // 4, *array.shape[1:]), array.dtype)

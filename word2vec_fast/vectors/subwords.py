@@ -81,12 +81,19 @@ class FastTextKeyedVectors(KeyedVectors):
         self.vectors_vocab = self.vectors_vocab[np.argsort(-self.expandos["count"], kind="stable")]
         super().sort_by_descending_frequency()
 
-    _EXTRA_ARRAYS = ("vectors_vocab", "vectors_ngrams", "vectors_vocab_lockf", "vectors_ngrams_lockf")
+    _EXTRA_ARRAYS = (
+        "vectors_vocab",
+        "vectors_ngrams",
+        "vectors_vocab_lockf",
+        "vectors_ngrams_lockf",
+    )
 
     def _store(self, contents: native.Contents) -> None:
         super()._store(contents)
         contents.document["vectors"].update(min_n=self.min_n, max_n=self.max_n)
-        contents.arrays.update({name: np.asarray(getattr(self, name)) for name in self._EXTRA_ARRAYS})
+        contents.arrays.update(
+            {name: np.asarray(getattr(self, name)) for name in self._EXTRA_ARRAYS}
+        )
 
     def _restore_extras(self, contents: native.Contents) -> None:
         for name in ("min_n", "max_n"):

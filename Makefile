@@ -1,0 +1,41 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
+
+.PHONY: demo test lint sanitize
+
+demo: $(VENV)/built
+	$(BIN)/word2vec-fast demo $(if $(CORPUS),"$(CORPUS)")
+
+test: $(VENV)/built $(VENV)/with-test
+	$(BIN)/pytest
+
+lint: $(VENV)/built $(VENV)/with-test $(VENV)/with-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint $(filter-out %.h,$(COMPILED))
+	$(BIN)/mypy
+
+# The kernel and parser tests, on a separate build with bounds checks and sanitizers. Needs GCC.
+sanitize: $(VENV)/built $(VENV)/with-test $(VENV)/with-lint
+	WORD2VEC_FAST_CHECKED=1 $(BIN)/python setup.py -q build --build-base build/sanitized --build-lib build/sanitized/lib
+	cd build/sanitized/lib && ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		$(abspath $(BIN))/python -m pytest -q --capture=sys \
+		$(foreach name,kernel sampling tokeniser formats phrases family,$(CURDIR)/tests/test_$(name).py)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/built: pyproject.toml setup.py $(COMPILED) | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# An extra's requirements alone, so that nothing is compiled twice.
+$(VENV)/with-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("$<", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(BIN)/pip install --quiet --requirement $@.txt
+	@# node2vec pins an old NumPy that it does not need.
+	$(if $(filter test,$*),$(BIN)/pip install --quiet --no-deps node2vec)
+	touch $@

@@ -1,0 +1,131 @@
+"""Graph walks, purchases and Python corpora, through the interface that both libraries share."""
+
+import argparse
+import contextlib
+import statistics
+from pathlib import Path
+from typing import Any
+
+import harness
+import numpy as np
+from harness import SIDES, isolated
+from lockstep import many_cores
+
+
+def fit(side: str, corpus: Any, workers: int, **options: Any) -> tuple[float, Any]:
+    model_type = harness.library(side).Word2Vec
+    with many_cores(in_lockstep=True) if workers > 2 else contextlib.nullcontext():
+        return harness.timed(lambda: model_type(corpus, workers=workers, **options).wv)
+
+
+def uniform_walks(network: Any, seed: int, n_walks: int = 10, length: int = 80) -> np.ndarray:
+    random, degrees = np.random.default_rng(seed), np.diff(network.indptr)
+    steps = [np.concatenate([random.permutation(len(degrees)) for _ in range(n_walks)])]
+    while len(steps) < length:
+        steps.append(
+            network.indices[network.indptr[steps[-1]] + random.integers(degrees[steps[-1]])]
+        )
+    return np.column_stack(steps)
+
+
+def graph(
+    side: str, path: str, seed: int, workers: int, as_array: bool = False
+) -> tuple[float, float]:
+    """Micro-F1 on half the nodes, giving each node as many labels as it truly has."""
+    from scipy.io import loadmat
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.multiclass import OneVsRestClassifier
+
+    data = loadmat(path)
+    walks, labels = uniform_walks(data["network"].tocsr(), seed), data["group"].toarray() > 0
+    names = list(range(len(labels))) if as_array else [str(node) for node in range(len(labels))]
+    corpus = walks if as_array else [[names[node] for node in walk] for walk in walks.tolist()]
+    options = {"sg": 1, "window": 10, "epochs": 1, "min_count": 0, "seed": seed}
+    seconds, vectors = fit(side, corpus, workers, **options)
+    known, hidden = np.array_split(np.random.default_rng(seed).permutation(len(labels)), 2)
+    classifier = OneVsRestClassifier(LogisticRegression(solver="liblinear"))
+    odds = classifier.fit(vectors[names][known], labels[known]).predict_proba(
+        vectors[names][hidden]
+    )
+    chosen = (-odds).argsort(axis=1).argsort(axis=1) < labels[hidden].sum(axis=1, keepdims=True)
+    return seconds, 100 * (chosen & labels[hidden]).sum() / chosen.sum()
+
+
+def purchases(side: str, path: str, seed: int, workers: int, sg: int = 1) -> tuple[float, float]:
+    """How often the last item is among the 10 neighbours of the one before it."""
+    baskets = [line.split() for line in Path(path).read_text().splitlines()]
+    options = {"sg": sg, "alpha": 0.025 if sg else 0.05, "epochs": 20, "min_count": 1, "seed": seed}
+    seconds, vectors = fit(side, [basket[:-1] for basket in baskets], workers, **options)
+    asked = [basket[-2:] for basket in baskets if len(basket) > 1]
+    return seconds, 100 * np.mean(
+        [last in dict(vectors.most_similar(item)) for item, last in asked]
+    )
+
+
+class Lines:
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def __iter__(self) -> Any:
+        with open(self.path, encoding="utf-8") as file:
+            yield from map(str.split, file)
+
+
+def text(side: str, path: str, seed: int, workers: int, as_list: bool) -> tuple[float, float]:
+    corpus = list(Lines(path)) if as_list else Lines(path)
+    seconds, vectors = fit(side, corpus, workers, alpha=0.05, seed=seed)
+    return seconds, harness.scores(vectors)[0]
+
+
+def loss_cost(path: str, sg: int) -> tuple[float, float]:
+    """Seconds with and without `compute_loss`: the best of alternating runs on one thread."""
+    model = harness.library(SIDES[0]).Word2Vec(sg=sg, workers=1, epochs=1)
+    model.build_vocab(corpus_file=path)
+    times = [
+        harness.timed(lambda on=on: model.train(corpus_file=path, compute_loss=on))[0]
+        for on in (True, False) * 3
+    ]
+    return min(times[::2]), min(times[1::2])
+
+
+def measure(job: Any, side: str, path: str, n_seeds: int, *options: Any) -> tuple[float, str]:
+    runs = [isolated(job, side, path, seed + 1, *options) for seed in range(n_seeds)]
+    return statistics.median(
+        run[0] for run in runs
+    ), f"{statistics.mean(run[1] for run in runs):.1f}"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--graph", help="BlogCatalog, as a .mat file")
+    parser.add_argument("--purchases", help="one customer's items a line")
+    parser.add_argument("--corpus", help="a plain text file")
+    parser.add_argument("--seeds", type=int, default=3)
+    given = parser.parse_args()
+
+    harness.heading("Job", "Ours", "gensim", "Ratio", "Our quality", "gensim's")
+    for name, job, path, n_seeds, options in (
+        ("Graph", graph, given.graph, given.seeds, ()),
+        ("Purchases", purchases, given.purchases, given.seeds, ()),
+        ("Text as a list of lists, CBOW", text, given.corpus, 1, (True,)),
+        ("Text from a re-read iterable, CBOW", text, given.corpus, 1, (False,)),
+    ):
+        if not path:
+            continue
+        ours, theirs = (measure(job, side, path, n_seeds, 2, *options) for side in SIDES)
+        harness.comparison(name, ours[0], theirs[0], ours[1], theirs[1])
+        if job is graph:
+            ours = measure(job, SIDES[0], path, n_seeds, 2, True)
+            harness.comparison("Graph, ours from an array", ours[0], theirs[0], ours[1], theirs[1])
+        if job is not text:
+            quality = measure(job, SIDES[0], path, n_seeds, 16)[1]
+            harness.row(f"{name}, 16 workers in lockstep", "", "", "", quality, "")
+    if given.corpus:
+        harness.heading("One epoch, one thread", "With loss", "Without", "Cost")
+        for name, sg in (("Skip-gram", 1), ("CBOW", 0)):
+            on, off = isolated(loss_cost, given.corpus, sg)
+            harness.row(name, harness.duration(on), harness.duration(off), f"{on / off - 1:.1%}")
+
+
+if __name__ == "__main__":
+    main()

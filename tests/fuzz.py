@@ -1,0 +1,68 @@
+"""Fuzz one parser with atheris: `python tests/fuzz.py TARGET FOLDER -max_total_time=600`.
+
+docs/development.md explains the build that it needs.
+"""
+
+import contextlib
+import io
+import sys
+import warnings
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["word2vec_fast"]):
+    from word2vec_fast import FrozenPhrases, KeyedVectors, LineSentence, Phrases, Word2Vec
+    from word2vec_fast.formats import word_counts
+    from word2vec_fast.system import text
+
+HERE = Path(__file__).parent
+
+
+def corpus(data):
+    text.BLOCK_BYTES = 1 + 7 * (data[0] if data else 0)
+    reader = LineSentence(io.BytesIO(data), 5, unicode_errors="surrogateescape")
+    Phrases(reader, min_count=1, threshold=0.1, connector_words=["a"], workers=1).freeze()
+    list(LineSentence(io.BytesIO(data)))
+
+
+def vectors(data):
+    loaded = KeyedVectors.load_word2vec_format(io.BytesIO(data), unicode_errors="replace")
+    loaded.most_similar(loaded.index_to_key[:1])
+
+
+def native(data):
+    for kind in (Phrases, FrozenPhrases):
+        with contextlib.suppress(ValueError, ImportError):
+            kind.load(io.BytesIO(data))[["red", "fox"]]
+    model = Word2Vec.load(io.BytesIO(data))
+    model.train([["red", "fox", "runs"]], epochs=1)
+
+
+TARGETS = {
+    "corpus": (corpus, ["golden/compute-accuracy.stdin", "golden/distance.stdin"]),
+    "vocabulary": (lambda data: word_counts.read(io.BytesIO(data)), ["golden/vocab.txt"]),
+    "text": (vectors, ["golden/vectors.txt"]),
+    "binary": (vectors, ["golden/vectors.bin"]),
+    "native": (native, [f"stored/{path.name}" for path in (HERE / "stored").iterdir()]),
+}
+
+
+def main():
+    (target, seeds), folder = TARGETS[sys.argv.pop(1)], Path(sys.argv[1])
+    folder.mkdir(exist_ok=True)
+    for seed in seeds:
+        (folder / Path(seed).name).write_bytes((HERE / seed).read_bytes())
+    warnings.simplefilter("ignore")
+
+    @atheris.instrument_func
+    def one_input(data):
+        with contextlib.suppress(ValueError, EOFError, RuntimeError, FloatingPointError):
+            target(data)
+
+    atheris.Setup(sys.argv, one_input)
+    atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main()

@@ -14,7 +14,12 @@ X86_FLAGS = {
 }
 # Bounds checks and sanitizers, for tests and fuzzing.
 CHECKED = os.environ.get("WORD2VEC_FAST_CHECKED") == "1"
-SANITIZERS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=undefined"] if CHECKED else []
+# Cython's own argument handling adds zero to a null pointer.
+SANITIZERS = CHECKED * [
+    "-fsanitize=address,undefined",
+    "-fno-sanitize=pointer-overflow",
+    "-fno-sanitize-recover=undefined",
+]
 OPTIMISATION = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
 
 

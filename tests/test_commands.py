@@ -156,7 +156,7 @@ def test_the_contracted_errors(run, corpus):
         status, printed, _ = run(main, "-train", "absent")
         assert status == 1 and printed.endswith(b"\nERROR: training data file not found!\n")
         status, _, err = run(main, "-train", corpus, "-output", corpus)
-        assert status == 1 and "same file as the input" in err
+        assert status == 1 and "is also an input" in err
     status, printed, _ = run(word2vec.main, "-train", corpus, "-read-vocab", "absent")
     assert status == 1 and printed.endswith(b"\nVocabulary file not found\n")
     assert "-output is needed" in run(word2phrase.main, "-train", corpus)[2]

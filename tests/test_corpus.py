@@ -212,8 +212,23 @@ def test_an_iterator_that_rewinds_is_read_afresh(sentences):
         def __next__(self):
             return next(self.rest)
 
-    small_model(given := Rewinding(lambda _: sentences))
-    assert given.n_passes == 3
+    class Hand:
+        def __init__(self, rewinds):
+            self.rest, self.rewinds, self.n_passes = iter(sentences), rewinds, 0
+
+        def __iter__(self):
+            return self
+
+        def __next__(self):
+            for sentence in self.rest:
+                return sentence
+            self.n_passes += 1
+            self.rest = iter(sentences if self.rewinds else ())
+            raise StopIteration
+
+    for given in (Rewinding(lambda _: sentences), Hand(rewinds=True), Hand(rewinds=False)):
+        assert topic_accuracy(small_model(given, epochs=4).wv) > 0.95
+        assert given.n_passes == 5
 
 
 def test_an_iterable_that_runs_dry_is_an_error(sentences):

@@ -108,6 +108,7 @@ def test_binary_rows_with_and_without_a_newline(file_of, end):
         (b"1 2\nfox " + ROW + b"owl " + ROW, {}, "expected 1 rows.*found 2"),
         (b"99999999999999999999 2\nfox " + ROW, {}, "row 2: expected 99,999.*found 1"),
         (b"1 99999999999\nfox 1 2\n", {}, "line 1: expected 1 to 100,000 dimensions"),
+        (b"1 0\n", {}, "line 1: expected 1 to 100,000 dimensions, found 0"),
         (b"2 2\nfox 1 2 3\nowl 3 4 5\n", {}, "expected 2 numbers in a row, found 3"),
         (b"2 3\nfox 1 2\nowl 3 4\n", {}, "line 2: expected a key and 3 numbers, found 2"),
         (b"2 2\nfox 1 2\nowl 3,5 4\n", {}, "line 3: expected a key and 2 numbers"),
@@ -153,7 +154,8 @@ def test_keys_with_white_space(tmp_path):
     assert not os.listdir(tmp_path)
     with pytest.warns(UserWarning, match="other tools cannot read"):
         vectors.save_word2vec_format(path)
-    assert_same_vectors(load(path), vectors)
+    with pytest.warns(UserWarning, match="'route 66' is read as a key"):
+        assert_same_vectors(load(path), vectors)
     for key in ("a\nb", "", " a"):
         with pytest.raises(ValueError, match="cannot be written"):
             KeyedVectors.from_arrays([key], np.ones((1, 2))).save_word2vec_format(path)
@@ -308,3 +310,34 @@ def test_gensim_reads_what_we_write(sentences, tmp_path, binary):
     )
     assert_same_vectors(vectors, theirs)
     assert theirs.expandos["count"].tolist() == vectors.expandos["count"].tolist()
+
+
+def test_vectors_edited_by_hand_save_whole(golden_vectors, tmp_path):
+    golden_vectors.vectors = golden_vectors.vectors[3:9]
+    golden_vectors.index_to_key = golden_vectors.index_to_key[3:9]
+    with pytest.warns(UserWarning, match="'count' no longer fits"):
+        golden_vectors.save(tmp_path / "vectors")
+    assert_same_vectors(KeyedVectors.load(tmp_path / "vectors"), golden_vectors)
+
+
+def test_a_row_that_is_too_wide_is_pointed_out(file_of):
+    with pytest.warns(UserWarning, match="'owl 3' is read as a key"):
+        load(file_of("3 2\nfox 1 0\nowl 3 4 5\ncat 1 1\n"))
+
+
+@pytest.mark.parametrize("content", ["word 0 1 2\nfox 1 0 1\n", "0.12345\t0.2\t0.3\n"])
+def test_tables_that_are_not_vector_files(file_of, content):
+    with pytest.raises(ValueError, match="line 1: expected a word and its vector"):
+        load(file_of(content))
+
+
+def test_double_precision_and_the_home_folder(file_of, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    file_of("fox 0.123456789012345 1e-50\n")
+    vectors = load("~/file.txt", datatype=np.float64)
+    vectors.save("~/native")
+    assert KeyedVectors.load("~/native")["fox"].tolist() == pytest.approx(
+        [0.123456789012345, 1e-50], 1e-15, 0
+    )
+    with pytest.raises(ValueError, match="also an input or another output"):
+        vectors.save_word2vec_format("~/out", fvocab=tmp_path / "out")

@@ -50,12 +50,14 @@ def examples_by_set(words, windows, plan, weights):
         return [[(near, centre) for centre, near in contexts[i::apart]] for i in range(apart)]
     if weights.bags is not None:
         return [[([centre], word)] for centre, near in contexts for word in near]
-    n = plan.pairs_in_flight
-    return [
-        [([word], centre) for word in near[i : i + n]]
-        for centre, near in contexts
-        for i in range(0, len(near), n)
-    ]
+    groups = []
+    for centre, near in contexts:
+        groups.append([])
+        for word in near:
+            if len(groups[-1]) == plan.pairs_in_flight or ([word], centre) in groups[-1]:
+                groups.append([])
+            groups[-1].append(([word], centre))
+    return groups
 
 
 def assert_matches_reference(inner, size, fast, **options):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import assert_same_vectors, run_python, small_model, topic_accuracy, topic_sentences
 
-from word2vec_fast import RULE_DISCARD, RULE_KEEP, CallbackAny2Vec, StopTraining, Word2Vec
+from word2vec_fast import RULE_DISCARD, RULE_KEEP, CallbackAny2Vec, FastText, StopTraining, Word2Vec
 from word2vec_fast.training import schedule
 
 OBJECTIVES = [{}, {"hs": 1, "negative": 0}, {"hs": 1}, {"softmax": True}]
@@ -385,3 +385,58 @@ def test_one_machine_use_imports_nothing_heavy(corpus):
         corpus,
     )
     assert result.stdout == "set()\n", result.stderr
+
+
+@pytest.mark.parametrize(
+    "options", [{"hs": 1, "negative": 0, "alpha": 0.05}, {"alpha": 0.1}], ids=str
+)
+def test_runs_of_one_token_train_as_well_as_in_the_exact_mode(options):
+    runs = np.repeat(topic_sentences(300, n_topics=20, words_per_topic=20), 10, axis=1).tolist()
+    fast, exact = (
+        topic_accuracy(small_model(runs, sg=1, window=10, vector_size=32, exact=on, **options).wv)
+        for on in (False, True)
+    )
+    assert fast > exact - 0.03 > 0.8
+
+
+def test_positional_arguments_are_in_gensims_order():
+    assert Word2Vec(None, None, 8, 0.1, 2).window == 2
+    assert (FastText(None, None, 1, 0, 8).sg, FastText(None, None, 1, 0, 8).vector_size) == (1, 8)
+
+
+def test_a_batch_of_unknown_words_is_only_a_warning(sentences):
+    with pytest.warns(UserWarning, match="no pair was trained"):
+        assert small_model(sentences).train([["hello", "world"]], total_examples=1)[0] == 0
+
+
+def test_checkpoints_guard_the_corpus(corpus, tmp_path):
+    with pytest.raises(ValueError, match="also an input"):
+        small_model(corpus_file=corpus, checkpoint=corpus)
+
+    def stop(_):
+        raise StopTraining
+
+    small_model(corpus_file=corpus, checkpoint=tmp_path / "run", callbacks=[AtEpochEnd(stop)])
+    assert Word2Vec.resume(tmp_path / "run", corpus_file=corpus).n_epochs_trained == 1
+    corpus.write_text(corpus.read_text() + "new words\n")
+    with pytest.raises(ValueError, match="not the corpus"):
+        Word2Vec.resume(tmp_path / "run", corpus_file=corpus)
+
+
+def test_a_callback_can_change_the_learning_rate(sentences):
+    seen = []
+
+    def halt(model):
+        seen.append(model.wv.vectors.copy())
+        model.alpha = model.min_alpha = 0
+
+    small_model(sentences, callbacks=[AtEpochEnd(halt)])
+    np.testing.assert_array_equal(*seen)
+
+
+def test_a_key_added_by_hand_joins_the_model_at_the_next_update(sentences):
+    model = small_model(sentences, hs=1)
+    model.wv["<pad>"] = np.zeros(12)
+    model.build_vocab(sentences, update=True)
+    model.train(sentences)
+    assert len(model.syn1neg) == 61 and not model.wv["<pad>"].any()

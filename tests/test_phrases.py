@@ -3,8 +3,9 @@
 import pickle
 
 import pytest
+from support import pipe_of
 
-from word2vec_fast import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, LineSentence, Phrases, Word2Vec
+from word2vec_fast import ENGLISH_CONNECTOR_WORDS, LineSentence, Phrases, Word2Vec
 from word2vec_fast.system import text
 
 gensim = pytest.importorskip("gensim")
@@ -35,7 +36,7 @@ def test_freezing_keeps_phrases_whose_parts_hold_the_delimiter(tmp_path):
     live.save(tmp_path / "live")
     live.freeze().save(tmp_path / "frozen")
     assert "a_b_c" in live.export_phrases()
-    stored = Phrases.load(tmp_path / "live"), FrozenPhrases.load(tmp_path / "frozen")
+    stored = Phrases.load(tmp_path / "live"), Phrases.load(tmp_path / "frozen")
     for phrases in (live, live.freeze(), *stored, pickle.loads(pickle.dumps(live))):
         assert phrases[["a_b", "c"]] == ["a_b_c"]
         assert phrases[["a", "b_c"]] == ["a", "b_c"]
@@ -56,3 +57,8 @@ def test_bad_input():
         Phrases([["a", 1]])
     with pytest.raises(TypeError, match="not the string"):
         Phrases([["a"]])["new york"]
+
+
+def test_joining_a_pipe(corpus, sentences, tmp_path):
+    reader = LineSentence(pipe_of(tmp_path / "pipe", corpus.read_bytes()))
+    assert list(Phrases()[reader]) == sentences

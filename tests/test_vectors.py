@@ -34,6 +34,7 @@ def flat(result):
         ("most_similar", ["war", None, None]),
         ("most_similar", ["war", None, 300, 100, 500]),
         ("most_similar", [5]),
+        ("most_similar", [np.arange(10)]),
         ("most_similar_cosmul", [["war", "peace"], ["israel"]]),
         ("similar_by_word", ["war", 5, 100]),
         ("similar_by_vector", [VECTOR]),

@@ -48,6 +48,24 @@ cdef check_lists(lists, Py_ssize_t n_lists, Py_ssize_t bound, Py_ssize_t shortes
     check_indices(items, bound)
 
 
+cdef inline Py_ssize_t distinct_run(
+    const int32_t* words, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t centre
+) noexcept nogil:
+    """How many context words from `start` differ. Repeats in flight would overshoot together."""
+    cdef int32_t seen[MAX_PAIRS]
+    cdef uint64_t bit, filter = 0
+    cdef Py_ssize_t i, n
+    for n in range(stop - start):
+        seen[n] = words[start + n + (start + n >= centre)]
+        bit = <uint64_t>1 << (seen[n] & 63)
+        if filter & bit:
+            for i in range(n):
+                if seen[i] == seen[n]:
+                    return n
+        filter |= bit
+    return stop - start
+
+
 @cython.final
 cdef class Worker:
     """One thread's view of a model, with its scratch space.
@@ -281,7 +299,7 @@ cdef class Worker:
         cdef Py_ssize_t n
         self.prefetch_ahead(window.centre)
         while start < last:
-            n = min(self.pairs_in_flight, last - start)
+            n = distinct_run(words, start, min(start + self.pairs_in_flight, last), centre)
             if self.has_bags:
                 # As in fastText, it is the other way round, so n-grams are pooled only once.
                 self.pool_bag(0, words, centre, centre + 1, centre + 1)

@@ -5,7 +5,7 @@ import difflib
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -62,9 +62,15 @@ def checked_real(name: str, value: Any, low: float) -> float:
     return float(value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
-    """docs/api.md explains each. The leading ones are in gensim's positional order."""
+    """docs/api.md explains each."""
+
+    # gensim's order of arguments
+    POSITIONAL: ClassVar[str] = (
+        "vector_size alpha window min_count max_vocab_size sample seed workers min_alpha sg hs "
+        "negative ns_exponent cbow_mean"
+    )
 
     vector_size: int = 100
     alpha: float | None = None
@@ -80,7 +86,6 @@ class Options:
     negative: int = 5
     ns_exponent: float = 0.75
     cbow_mean: int = 1
-    _: dataclasses.KW_ONLY
     epochs: int = 5
     sorted_vocab: int = 1
     compute_loss: int = 0
@@ -122,7 +127,9 @@ class Options:
             if name not in names:
                 near = difflib.get_close_matches(name, names, n=1)
                 raise TypeError(f"unknown option {name}=" + (f"; try {near[0]}=" if near else ""))
-        options = cls(*args, **kwargs)
+        if len(args) > len(order := cls.POSITIONAL.split()):
+            raise TypeError(f"pass the options after {order[-1]} by name")
+        options = cls(**dict(zip(order, args, strict=False)), **kwargs)
         options.check_objective()
         return options
 
@@ -152,6 +159,11 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class SubwordOptions(Options):
+    POSITIONAL: ClassVar[str] = (
+        "sg hs vector_size alpha window min_count max_vocab_size word_ngrams sample seed workers "
+        "min_alpha negative ns_exponent cbow_mean"
+    )
+
     min_n: int = 3
     max_n: int = 6
     bucket: int = 2_000_000

@@ -30,8 +30,8 @@ class Tally:
     @classmethod
     def of_counts(cls, counts: Mapping[keys.Key, int]) -> "Tally":
         values = np.fromiter(counts.values(), np.int64, len(counts))
-        if (values < 0).any():
-            raise ValueError(f"counts cannot be negative, and one is {values.min()}")
+        if (values < 0).any() or (values != np.array(list(counts.values()))).any():
+            raise ValueError("counts must be whole numbers, and not negative")
         return cls(table=table_of(keys.pack(list(counts)), values), n_words=int(values.sum()))
 
     def count(self, blocks: Iterable[Block]) -> "Tally":

@@ -23,7 +23,7 @@ def standard_library_paragraphs() -> Iterator[list[str]]:
 
 
 def run(corpus: str | None, output: str) -> None:
-    files.check_writable(output)
+    files.check_writable(output, [corpus] if corpus else [])
     print(f"Training skip-gram on {corpus or 'the source of the Python standard library'}")
     sentences, epochs = (None, 5) if corpus else (standard_library_paragraphs(), 15)
     model = Word2Vec(sentences, corpus, sg=1, epochs=epochs, progress=True)

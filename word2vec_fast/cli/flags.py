@@ -77,9 +77,6 @@ def corpus_files(train: str | None) -> list[str]:
 
 def check_outputs(values: dict[str, Any], outputs: list[str], inputs: list[str]) -> None:
     """Before any work: each output can be written, and would destroy no other file of the run."""
-    taken = {os.path.realpath(name): "the input" for name in inputs}
-    for flag in outputs:
-        if (target := values[flag]) is not None and not files.is_pipe(target):
-            files.check_writable(target)
-            if (owner := taken.setdefault(os.path.realpath(target), flag)) != flag:
-                raise ValueError(f"{flag} {target} is the same file as {owner}")
+    targets = [values[flag] for flag in outputs if values[flag] is not None]
+    for i, target in enumerate(targets):
+        files.check_writable(target, inputs + targets[:i])

@@ -50,6 +50,8 @@ def _scores(vectors: KeyedVectors, path: str, given: argparse.Namespace) -> dict
         path, given.restrict, similarity_function=given.method
     )
     n_correct, n_incorrect = len(sections[-1]["correct"]), len(sections[-1]["incorrect"])
+    if not n_correct + n_incorrect:
+        raise ValueError(f"{path}: no question has all four words in the vocabulary")
     return {"accuracy": accuracy, "correct": n_correct, "answered": n_correct + n_incorrect}
 
 
@@ -57,7 +59,7 @@ def _evaluate(given: argparse.Namespace) -> None:
     vectors = _vectors(given)
     results = {path: _scores(vectors, path, given) for path in given.sets}
     if given.json:
-        print(json.dumps(results))
+        print(json.dumps(results, allow_nan=False))
         return
     for path, scores in results.items():
         print(
@@ -70,9 +72,7 @@ def _convert(given: argparse.Namespace) -> None:
     target = given.to or _FORMAT_OF_SUFFIX.get(suffix)
     if target is None:
         raise ValueError(f"pass --to, or end the output's name in {', '.join(_FORMAT_OF_SUFFIX)}")
-    files.check_writable(given.output)
-    if os.path.realpath(given.file) == os.path.realpath(given.output):
-        raise ValueError(f"{given.output} is the input; write to another file")
+    files.check_writable(given.output, [given.file])
     if target == "native":
         _vectors(given).save(given.output)
     else:
@@ -82,7 +82,7 @@ def _convert(given: argparse.Namespace) -> None:
 
 
 def _plot(given: argparse.Namespace) -> None:
-    files.check_writable(given.output)
+    files.check_writable(given.output, [given.file])
     if given.loss:
         from word2vec_fast.models.word2vec import Word2Vec
 

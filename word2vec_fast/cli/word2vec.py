@@ -136,6 +136,7 @@ def _run(values: dict[str, Any], comm: Any) -> None:
         flags.check_outputs(values, ["-output", "-save-vocab", "-checkpoint"], corpus)
         flags.check_outputs(values, ["-output", "-checkpoint"], [values["-read-vocab"] or ""])
 
+    trains = values["-output"] is not None or checkpoint is not None
     resumes = bool(values["-resume"]) and os.path.exists(checkpoint)
     resumes = resumes if comm is None else comm.bcast(resumes)
     if resumes:
@@ -144,15 +145,14 @@ def _run(values: dict[str, Any], comm: Any) -> None:
         model.build_vocab_from_freq(word_counts.read(values["-read-vocab"], text.RAW_BYTES))
     else:
         counted = _count_printer() if debug >= 2 else None
-        keep = values["-output"] is not None
-        model.build_vocab(corpus_file=corpus, keep_encoded=keep, report=counted)
+        model.build_vocab(corpus_file=corpus, keep_encoded=trains, report=counted)
     words = [BREAK_WORD, *model.wv.index_to_key]
     counts = np.append(model.corpus_total_breaks, model.wv.expandos["count"])
     if debug >= 1:
         print(f"Vocab size: {len(words)}\nWords in train file: {counts.sum()}", flush=True)
     if values["-save-vocab"] is not None and is_first_rank:
         word_counts.write(values["-save-vocab"], words, counts)
-    if values["-output"] is None:
+    if not trains:
         return
 
     (model.finish_training if resumes else model.train)(
@@ -161,17 +161,19 @@ def _run(values: dict[str, Any], comm: Any) -> None:
         checkpoint_seconds=values["-checkpoint-seconds"],
         report=_progress_printer() if debug >= 2 and counts.sum() > _PROGRESS_TOKENS else None,
     )
-    if is_first_rank:
+    if is_first_rank and values["-output"] is not None:
         _write(model, words, values)
 
 
 def _checkpointed(wanted: Word2Vec, checkpoint: str, comm: Any) -> Word2Vec:
     model = Word2Vec.load_checkpoint(checkpoint, comm)
     model.workers = wanted.workers
-    stored = dataclasses.asdict(model.options)
-    for name, value in dataclasses.asdict(wanted.options).items():
-        if stored.get(name) != value:
-            raise ValueError(f"{checkpoint} was made with {name}={stored.get(name)}, not {value}")
+    for name in dataclasses.asdict(wanted.options):
+        if (stored := getattr(model, name, None)) != (value := getattr(wanted, name)):
+            name, stored, value = (
+                ("-cbow", value, stored) if name == "sg" else (name, stored, value)
+            )
+            raise ValueError(f"{checkpoint} was made with {name} {stored}, not {value}")
     return model
 
 

@@ -1,5 +1,7 @@
 """What a caller passed as a corpus, and how often it can be read."""
 
+import inspect
+import itertools
 import os
 import tempfile
 import weakref
@@ -26,6 +28,10 @@ class Source:
     is_one_shot: bool = False
     may_change: bool = False  # between passes, so that each epoch must read it again
 
+    @property
+    def paths(self) -> list[files.FilePath]:
+        return list(filter(files.is_path, self.reader.input_files)) if self.reader else []
+
 
 def open_source(
     sentences: Any, corpus_file: Any, decoding: text.Decoding = text.UTF8, workers: int = -1
@@ -44,25 +50,36 @@ def open_source(
         return _file_source(sentences, sentences, workers)
     is_array = isinstance(sentences, np.ndarray)
     if is_array and sentences.ndim == 2 and readers.fits_int64(sentences):
-        offsets = np.arange(len(sentences) + 1) * sentences.shape[1]
-        walks = readers.IdSentences(np.asarray(sentences).reshape(-1), offsets)
+        ids, lengths = (
+            np.asarray(sentences).reshape(-1),
+            np.full(len(sentences), sentences.shape[1]),
+        )
+        if hasattr(sentences, "mask"):  # masked values are padding
+            ids, lengths = sentences.compressed(), sentences.count(axis=1)
+        walks = readers.IdSentences(ids, np.append(0, np.cumsum(lengths)))
         return Source(lambda: walks.blocks(workers), sentences)
     if type(sentences) is readers.IdSentences:
         return Source(lambda: sentences.blocks(workers), sentences)
-    is_one_shot = is_used_up_by_reading(sentences)
-    is_fixed = is_array or type(sentences) in (list, tuple)
-    return Source(
-        lambda: sentence_blocks(sentences),
-        sentences,
-        is_one_shot=is_one_shot,
-        may_change=not (is_fixed or is_one_shot),
-    )
+    is_iterator = isinstance(sentences, Iterator)
+    if is_iterator and inspect.isfunction(type(sentences).__next__):
+        return Source(_fresh_or_replayed(sentences), sentences, is_one_shot=True, may_change=True)
+    is_fixed = is_iterator or is_array or type(sentences) in (list, tuple)
+    return Source(lambda: sentence_blocks(sentences), sentences, None, is_iterator, not is_fixed)
 
 
-def is_used_up_by_reading(sentences: Any) -> bool:
-    """True for an iterator, unless its `__iter__` does more than return it: many rewind there."""
-    code = getattr(getattr(type(sentences), "__iter__", None), "__code__", None)
-    return isinstance(sentences, Iterator) and not (code and code.co_names)
+def _fresh_or_replayed(iterator: Iterator[Any]) -> Callable[[], Iterator[Block]]:
+    """A hand-written iterator may rewind itself or stay used up, and only asking again tells."""
+    latest = Recording()
+
+    def blocks() -> Iterator[Block]:
+        nonlocal latest
+        fresh = sentence_blocks(iterator)
+        if (first := next(fresh, None)) is None:
+            return latest.blocks()
+        latest = Recording()
+        return latest.record(itertools.chain([first], fresh))
+
+    return blocks
 
 
 def _reader_for(corpus_file: Any, decoding: text.Decoding) -> readers.LineSentence:
@@ -73,7 +90,9 @@ def _reader_for(corpus_file: Any, decoding: text.Decoding) -> readers.LineSenten
         if not (files.is_path(source) or hasattr(source, "read")):
             raise TypeError(f"corpus_file takes a path or a list of paths, not {source!r:.60}")
         if files.is_path(source) and not files.is_remote(source):
-            os.stat(source)  # a missing last file must not wait for the others to be read
+            os.stat(
+                os.path.expanduser(source)
+            )  # a missing last file must not wait for the others to be read
     return reader
 
 

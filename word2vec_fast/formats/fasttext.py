@@ -62,6 +62,8 @@ def read(source: files.Source, encoding: str = "utf-8") -> FastTextFile:
             raise ValueError(
                 f"{name} is a supervised or pruned fastText model, which is not supported"
             )
+        if not (0 <= min_n <= 100 and 0 <= max_n <= 100):
+            raise ValueError(f"{name} is damaged: its n-grams have {min_n} to {max_n} characters")
         keys, counts = [], []
         for _ in range(n_words):
             keys.append(cursor.word().decode(encoding, "backslashreplace"))

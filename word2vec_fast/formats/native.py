@@ -40,6 +40,10 @@ class Contents(NamedTuple):
         return array
 
 
+def _as_json(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
+
+
 def write(target: files.Source, contents: Contents) -> None:
     import safetensors.numpy
 
@@ -48,7 +52,7 @@ def write(target: files.Source, contents: Contents) -> None:
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
-        "document": json.dumps(contents.document),
+        "document": json.dumps(contents.document, default=_as_json),
     }
     if not isinstance(target, str | os.PathLike):
         target.write(safetensors.numpy.save(arrays, metadata))
@@ -65,6 +69,7 @@ def write(target: files.Source, contents: Contents) -> None:
 
 def _file_bytes(source: Any, mmap: Any) -> np.ndarray:
     if files.plain_size(source):
+        source = os.path.expanduser(source)
         return np.asarray(np.memmap(source, mode=mmap)) if mmap else np.fromfile(source, np.uint8)
     if mmap and files.plain_size(source) is None:
         with files.reading(source):
@@ -86,8 +91,10 @@ def _view(data: np.ndarray, entry: dict[str, Any]) -> np.ndarray:
 
 
 @contextlib.contextmanager
-def reading(source: files.Source, part: str, mmap: str | None = None) -> Iterator[Contents]:
-    """Open a file that holds `part`. Errors raised in the block are reported as damage.
+def reading(
+    source: files.Source, parts: tuple[str, ...], mmap: str | None = None
+) -> Iterator[Contents]:
+    """Open a file that holds one of `parts`. Errors raised in the block are reported as damage.
 
     The arrays are views of one buffer, because safetensors' own reader copies each.
     """
@@ -111,8 +118,8 @@ def reading(source: files.Source, part: str, mmap: str | None = None) -> Iterato
     with _as_damage(name):
         arrays = {key: _view(data[end:], entry) for key, entry in header.items()}
         contents = Contents(dict(json.loads(metadata["document"])), arrays)
-    if part not in contents.document:
-        raise ValueError(f"{name} holds {' and '.join(contents.document)}, and no {part}")
+    if contents.document.keys().isdisjoint(parts):
+        raise ValueError(f"{name} holds {' and '.join(contents.document)}, and no {parts[0]}")
     with _as_damage(name):
         yield contents
 

@@ -50,7 +50,7 @@ def read(
         raise ValueError(f"{name} is in the native format; open it with KeyedVectors.load")
     header = None if no_header else _HEADER.match(head)
     is_binary = header is not None and _has_binary_rows(
-        head[header.end() :], int(header[1]), int(header[2])
+        head[header.end() :], int(header[1]), _checked_size(header, name)
     )
     if header and binary is not None and bool(binary) != is_binary and head[header.end() :]:
         raise ValueError(
@@ -62,7 +62,7 @@ def read(
         rows = itertools.chain([head[header.end() :]], chunks)
         layout = Layout(int(header[1]), size, 4 * size, _binary_rows(rows, size, name, decoding))
     else:
-        layout = _text_layout(head, chunks, name, no_header, decoding)
+        layout = _text_layout(head, chunks, name, no_header, decoding, np.dtype(dtype).itemsize > 4)
         if binary and layout.n_rows is None:
             raise ValueError(f"{name} is a text file, but binary={binary} was given; leave it out")
     keys, matrix = _collect(layout, name, limit, files.plain_size(source), dtype)
@@ -85,6 +85,9 @@ def _has_binary_rows(rows: bytes, n_rows: int, size: int) -> bool:
     first_line = re.split(rb"[\r\n]", rows[: 64 * size + 4096].lstrip(), maxsplit=1)[0]
     n_numbers = _n_trailing_numbers(first_line)
     if n_numbers >= min(size, 3) and (size > 1 or len(first_line.split()[-1]) > 2):
+        return False
+    values = first_line.partition(b" ")[2]
+    if len(values) > 7 and _NUMERALS.fullmatch(values):  # damaged text, such as decimal commas
         return False
     sample = rows[:4096]
     is_utf8 = "\ufffd" not in sample.decode("utf-8", "replace")[:4000]
@@ -123,7 +126,12 @@ def _binary_rows(
 
 
 def _text_layout(
-    head: bytes, chunks: Iterator[bytes], name: str, no_header: bool | None, decoding: text.Decoding
+    head: bytes,
+    chunks: Iterator[bytes],
+    name: str,
+    no_header: bool | None,
+    decoding: text.Decoding,
+    wide: bool,
 ) -> Layout:
     start = head[:64]
     if decoding.is_utf8 and (start.startswith(b"\x80") or b"\0" in start.partition(b"\n")[0]):
@@ -139,19 +147,30 @@ def _text_layout(
             raise foreign.unexpected(
                 name, head, "a vector file", "expected a header, or a word and its numbers"
             )
+        fields = first.split(maxsplit=size + 1)[: size + 1]
+        is_column_titles = size > 2 and fields[1:] == [b"%d" % i for i in range(size)]
+        if no_header is None and (is_column_titles or re.fullmatch(rb"-?\d+\.\d{4,}", fields[0])):
+            raise ValueError(
+                f"{name}, line 1: expected a word and its vector, found column titles or no word"
+            )
     blocks = filter(None, itertools.chain([first], blocks))
     n_lines = header[0].count(b"\n") if header else 0
-    return Layout(n_rows, size, 2 * size, _text_rows(blocks, size, name, n_lines))
+    return Layout(n_rows, size, 2 * size, _text_rows(blocks, size, name, n_lines, wide))
 
 
-def _text_rows(blocks: Iterable[bytes], size: int, name: str, n_lines: int) -> Iterator[Batch]:
+def _text_rows(
+    blocks: Iterable[bytes], size: int, name: str, n_lines: int, wide: bool
+) -> Iterator[Batch]:
     has_header, is_first = n_lines > 0, True
-    for words, matrix, n_read, bad in ordered_map(lambda b: _rows.parse_text(b, size), blocks):
+    for words, matrix, n_read, bad in ordered_map(
+        lambda b: _rows.parse_text(b, size, wide), blocks
+    ):
         if is_first and words:
             _check_width(
                 words if has_header else words[1:], size, name, n_lines + 1 + (not has_header)
             )
             is_first = False
+        _warn_of_numbers_in_keys(words, size, name)
         yield [word.decode("utf-8", "surrogateescape") for word in words], matrix
         n_lines += n_read
         if bad is not None:
@@ -167,6 +186,16 @@ def _check_width(words: list[bytes], size: int, name: str, line: int) -> None:
         raise ValueError(
             f"{name}, line {line}: expected {size} numbers in a row, found "
             f"{size + min(map(_n_trailing_numbers, words))}; the first line is wrong"
+        )
+
+
+def _warn_of_numbers_in_keys(words: list[bytes], size: int, name: str) -> None:
+    spaced = words if re.search(rb"[ \t]", b"".join(words)) else []
+    if odd := [word for word in spaced if any(map(_NUMBER.fullmatch, word.split()[1:]))]:
+        warnings.warn(
+            f"{name}: {odd[0].decode(errors='replace')!r:.60} is read as a key; if it is not one, "
+            f"its row has more than {size} numbers",
+            stacklevel=2,
         )
 
 

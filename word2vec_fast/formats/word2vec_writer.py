@@ -28,6 +28,11 @@ def encoded_keys(keys: Sequence[Key], allow_spaces: bool) -> list[bytes]:
             f"the key {word.decode(errors='replace')!r:.60} cannot be written in this format; "
             "replace its white space, or use save(), which takes any key"
         )
+    if all(re.search(rb"[ \t][-+]?[\d.]+\Z", word) for word in words):
+        raise ValueError(
+            "every key ends in a space and a number, so this text could not be read back; "
+            "replace the spaces, or use save()"
+        )
     example = next(word for word in words if b" " in word or b"\t" in word)
     warnings.warn(
         f"keys such as {example.decode(errors='replace')!r:.60} hold spaces, so other tools cannot "

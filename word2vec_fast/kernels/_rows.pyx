@@ -33,7 +33,7 @@ cdef inline bint is_digit(char byte) noexcept nogil:
     return <uint8_t>(byte - c"0") < 10
 
 
-cdef inline const char* parse_number(const char* at, float* value) noexcept nogil:
+cdef inline const char* parse_number(const char* at, double* value) noexcept nogil:
     """Returns the end of the number, or NULL. A newline follows somewhere."""
     cdef bint is_negative = at[0] == c"-", has_negative_power
     cdef uint64_t digits = 0, full = 100_000_000_000_000_000
@@ -73,17 +73,22 @@ cdef inline const char* parse_number(const char* at, float* value) noexcept nogi
     return at
 
 
-cdef bint parse_numbers(const char* at, float* row, Py_ssize_t size) noexcept nogil:
+cdef bint parse_numbers(const char* at, void* row, Py_ssize_t size, bint wide) noexcept nogil:
     """Whether the rest of the line is exactly `size` numbers, each after a blank."""
     cdef Py_ssize_t i
+    cdef double value
     for i in range(size):
         if not is_blank(at[0]):
             return False
         while is_blank(at[0]):
             at += 1
-        at = parse_number(at, row + i)
+        at = parse_number(at, &value)
         if at == NULL:
             return False
+        if wide:
+            (<double*>row)[i] = value
+        else:
+            (<float*>row)[i] = value
     while is_blank(at[0]):
         at += 1
     return at[0] == c"\n"
@@ -100,10 +105,11 @@ cdef const char* before_last_fields(const char* start, const char* at, Py_ssize_
         n -= 1
 
 
-def parse_text(bytes text not None, Py_ssize_t size):
+def parse_text(bytes text not None, Py_ssize_t size, bint wide=False):
     """Returns (keys, matrix, lines read, the first bad line or None). Blank lines are skipped.
 
-    The last `size` fields of a line are its numbers, and the rest is its key.
+    The last `size` fields of a line are its numbers, and the rest is its key. The matrix
+    is float64 if `wide`, or else float32.
     """
     if size < 1 or not text.endswith(b"\n"):
         raise ValueError("expected whole lines")
@@ -113,7 +119,8 @@ def parse_text(bytes text not None, Py_ssize_t size):
     cdef const char* line_end
     cdef const char* key_end
     cdef Py_ssize_t i, n = 0, n_lines = 0, capacity = len(text) // (2 * size) + 1
-    cdef float[:, ::1] matrix = np.empty((capacity, size), np.float32)
+    matrix = np.empty((capacity, size), np.float64 if wide else np.float32)
+    cdef uint8_t[:, ::1] rows = matrix.view(np.uint8)
     cdef int64_t[:, ::1] spans = np.empty((capacity, 2), np.int64)
     with nogil:
         while at < end:
@@ -124,16 +131,16 @@ def parse_text(bytes text not None, Py_ssize_t size):
                 key_end = at
                 while key_end < line_end and not is_blank(key_end[0]):
                     key_end += 1
-                if not parse_numbers(key_end, &matrix[n, 0], size):
+                if not parse_numbers(key_end, &rows[n, 0], size, wide):
                     key_end = before_last_fields(at, line_end, size)
-                    if not parse_numbers(key_end, &matrix[n, 0], size):
+                    if not parse_numbers(key_end, &rows[n, 0], size, wide):
                         break
                 spans[n, 0], spans[n, 1] = at - base, key_end - base
                 n += 1
             at = line_end + 1
             n_lines += 1
     keys = [base[spans[i, 0]:spans[i, 1]] for i in range(n)]
-    return keys, matrix.base[:n], n_lines, at[:line_end - at] if at < end else None
+    return keys, matrix[:n], n_lines, at[:line_end - at] if at < end else None
 
 
 def parse_binary(bytes data not None, Py_ssize_t size):

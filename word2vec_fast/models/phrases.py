@@ -4,11 +4,11 @@ import inspect
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from word2vec_fast.corpus.sources import is_used_up_by_reading, open_source
+from word2vec_fast.corpus.sources import open_source
 from word2vec_fast.formats import keys, native
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import table_of
@@ -105,12 +105,17 @@ class PhraseJoiner:
         )
 
     def __getitem__(self, sentence: Any) -> Any:
-        is_one_shot = is_used_up_by_reading(sentence)
-        head = list(itertools.islice(sentence, 1))
-        whole = itertools.chain(head, sentence) if is_one_shot else sentence
-        if not head or isinstance(head[0], str):
-            return self._join(whole)
-        return map(self._join, whole) if is_one_shot else JoinedCorpus(self, whole)
+        if not isinstance(sentence, list | str) and open_source(sentence, None).is_one_shot:
+            rest = itertools.chain(sentence)
+            head = list(itertools.islice(rest, 1))
+            whole = itertools.chain(head, rest)
+            return (
+                map(self._join, whole)
+                if head and not isinstance(head[0], str)
+                else self._join(whole)
+            )
+        is_corpus = not isinstance(next(iter(sentence), ""), str)
+        return JoinedCorpus(self, sentence) if is_corpus else self._join(sentence)
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """The phrases that occur in these sentences, with their scores."""
@@ -125,12 +130,27 @@ class PhraseJoiner:
         settings["connector_words"] = sorted(self.connector_words)
         return native.Contents({part: settings}, {})
 
-
-def _settings(stored: dict[str, Any]) -> dict[str, Any]:
-    scorer = _scorer_named(stored["scoring"])
-    if scorer is None:
-        raise ImportError(f"import the scoring function {stored['scoring']} before loading")
-    return {**stored, "scoring": scorer}
+    @staticmethod
+    def load(fname: files.Source, mmap: str | None = None) -> "Phrases | FrozenPhrases":
+        """Read whichever of the two was saved."""
+        with native.reading(fname, ("phrases", "frozen phrases"), mmap) as contents:
+            (part, stored), *_ = contents.document.items()
+            if (scorer := _scorer_named(stored["scoring"])) is None:
+                raise ImportError(f"import the scoring function {stored['scoring']} before loading")
+            fixed = {name: stored.get(name) for name in ("delimiter", "max_vocab_size")}
+            phrases = Phrases(connector_words=stored["connector_words"], **fixed)
+            phrases.scoring, phrases.threshold = _scorer(scorer), float(stored["threshold"])
+            phrases.min_count = checked_integer("min_count", stored["min_count"], 0)
+            if part == "phrases":
+                tally = phrases.vocab.tally
+                tally.table = table_of(contents.words("entries"), contents.arrays["counts"])
+                tally.n_words = int(contents.arrays["n_words"][0])
+                return phrases
+            frozen = phrases.freeze()
+            for name, scores in frozen._tables.items():
+                values = contents.arrays[f"{name}.scores"].tolist()
+                scores.update(zip(keys.unpack(contents.words(name)), values, strict=True))
+            return frozen
 
 
 class JoinedCorpus:
@@ -241,16 +261,6 @@ class Phrases(PhraseJoiner):
         contents.arrays.update(counts=tally.table.counts, n_words=np.array([tally.n_words]))
         native.write(fname, contents)
 
-    @classmethod
-    def load(cls, fname: files.Source) -> Self:
-        with native.reading(fname, "phrases") as contents:
-            phrases = cls(**_settings(contents.document["phrases"]))
-            phrases.vocab.tally.table = table_of(
-                contents.words("entries"), contents.arrays["counts"]
-            )
-            phrases.vocab.tally.n_words = int(contents.arrays["n_words"][0])
-        return phrases
-
 
 class FrozenPhrases(PhraseJoiner):
     """The phrases of a `Phrases`, in `phrasegrams`, without its counts."""
@@ -263,21 +273,16 @@ class FrozenPhrases(PhraseJoiner):
     def _frozen(self) -> "FrozenPhrases":
         return self
 
+    @property
+    def _tables(self) -> dict[str, dict[Any, float]]:
+        return {"phrases": self.phrasegrams, "splits": self._split_scores}
+
     def save(self, fname: files.Source) -> None:
         contents = self._contents("frozen phrases")
-        for name, scores in (("phrases", self.phrasegrams), ("splits", self._split_scores)):
+        for name, scores in self._tables.items():
             contents.put_words(name, keys.pack(list(scores)))
             contents.arrays[f"{name}.scores"] = np.array(list(scores.values()), np.float64)
         native.write(fname, contents)
-
-    @classmethod
-    def load(cls, fname: files.Source) -> Self:
-        with native.reading(fname, "frozen phrases") as contents:
-            frozen = cls(Phrases(**_settings(contents.document["frozen phrases"])))
-            for name, scores in (("phrases", frozen.phrasegrams), ("splits", frozen._split_scores)):
-                values = contents.arrays[f"{name}.scores"].tolist()
-                scores.update(zip(keys.unpack(contents.words(name)), values, strict=True))
-        return frozen
 
 
 Phraser = FrozenPhrases

@@ -151,7 +151,7 @@ class ModelState:
 
         def grown(name: str, matrix: np.ndarray | None) -> np.ndarray:
             kept = (
-                as_trainable(name, matrix, (n_kept, size))
+                as_trainable(name, matrix, (min(len(matrix), n_kept), size))
                 if n_kept and matrix is not None
                 else None
             )
@@ -258,7 +258,7 @@ class ModelState:
     @classmethod
     def load(cls, fname: files.Source, mmap: str | None = None) -> Self:
         """Read a saved model or checkpoint. With `mmap="r"`, training works on a copy."""
-        with native.reading(fname, "model", mmap) as contents:
+        with native.reading(fname, ("model",), mmap) as contents:
             stored, wv = contents.document["model"], KeyedVectors._restore(contents)
             model_type = cls._type_for(wv)
             model = model_type.__new__(model_type)
@@ -281,4 +281,4 @@ class ModelState:
         for model_type in (cls, *cls.__subclasses__()):
             if model_type.vectors_type.kind == wv.kind:
                 return model_type
-        raise ValueError(f"it holds a model of {wv.kind}, which {cls.__name__} cannot train")
+        raise RuntimeError(f"the file holds a model of {wv.kind}, not a {cls.__name__}")

@@ -42,6 +42,11 @@ class Word2Vec(Predictor):
     (one path or several), it builds the vocabulary and trains. The vectors are in `wv`.
     """
 
+    # Until the vocabulary is built.
+    _trim_rule: TrimRule | None = None
+    _pretrained: KeyedVectors | None = None
+    _freeze = False
+
     def __init__(
         self,
         sentences: Any = None,
@@ -72,7 +77,7 @@ class Word2Vec(Predictor):
             self.comment, self.comm = comment, comm
             self._trim_rule, self._pretrained, self._freeze = trim_rule, pretrained, freeze
             self._train_defaults = {
-                "callbacks": callbacks,
+                "callbacks": callbacks or (),
                 "checkpoint": checkpoint,
                 "checkpoint_seconds": checkpoint_seconds,
             }
@@ -86,8 +91,7 @@ class Word2Vec(Predictor):
         self.comm = None
         self.bytes_sent = 0  # by this rank, in the latest run
         self.raw_vocab: dict[Key, int] = {}
-        self._trim_rule, self._pretrained, self._freeze = None, None, False
-        self._train_defaults = {}
+        self._train_defaults: dict[str, Any] = {}
         self._recorded: Source | None = None
         self._counted_id: int | None = None  # of the corpus that `corpus_total_words` describes
 
@@ -129,8 +133,8 @@ class Word2Vec(Predictor):
             source = self._open(corpus_iterable, corpus_file, ranks)
             trim_rule = trim_rule or self._trim_rule
             tally, blocks = Tally(self.max_vocab_size, trim_rule), source.blocks()
-            self._recorded = recording = None
-            if source.is_one_shot or (keep_encoded and not source.may_change):
+            self._recorded, recording = source if source.is_one_shot else None, None
+            if (source.is_one_shot or keep_encoded) and not source.may_change:
                 recording = Recording()
                 blocks = recording.record(blocks)
             tally.count(_reported(blocks, report) if report else blocks)
@@ -178,7 +182,7 @@ class Word2Vec(Predictor):
         self._set_vocabulary(keys, counts, len(old_keys))
         if self._pretrained is not None:
             self.wv.intersect(self._pretrained, lockf=0.0 if self._freeze else 1.0)
-            self._pretrained = None
+        self._pretrained = self._trim_rule = None
         self.effective_min_count = min_count
         self.corpus_total_words = tally.n_words - n_break_words
         self.corpus_total_breaks = tally.n_breaks + n_break_words
@@ -221,6 +225,7 @@ class Word2Vec(Predictor):
             name: value for name, value in changes.items() if value is not None
         }
         settings = dataclasses.replace(self.options, **given)
+        self.epochs = settings.epochs
         position = Position(
             epochs=settings.epochs,
             first_alpha=settings.first_alpha,
@@ -314,9 +319,13 @@ class Word2Vec(Predictor):
             self._refuse_gensim_hooks()
             self._require_weights()
             is_first_rank = ranks is None or ranks.rank == 0
-            if checkpoint is not None and is_first_rank:
-                files.check_writable(checkpoint)
             source = self._source_for_training(sentences, corpus_file, ranks)
+            if checkpoint is not None and is_first_rank:
+                files.check_writable(checkpoint, source.paths)
+            if ranks:
+                shared = dataclasses.replace(self.options, workers=1, progress=None, seed=0)
+                ranks.require_same("options", (shared, position.epochs, position.first_alpha))
+                ranks.require_same("vocabularies", self.wv.index_to_key)
             if source.may_change and not ranks:
                 position.extent = position.extent or extent or self._extent_of(source)
             if position is not self._position:

@@ -4,7 +4,7 @@ import contextlib
 import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import IO, Any, TypeAlias
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -39,8 +39,8 @@ def is_pipe(path: FilePath) -> bool:
 
 def plain_size(source: Any) -> int | None:
     """The size of an uncompressed local file; None for anything else."""
-    is_plain = is_path(source) and os.path.isfile(source) and not compression_of(source)
-    return os.path.getsize(source) if is_plain else None
+    path = os.path.expanduser(source) if is_path(source) else ""
+    return os.path.getsize(path) if os.path.isfile(path) and not compression_of(path) else None
 
 
 @contextlib.contextmanager
@@ -49,7 +49,7 @@ def reading(source: Any) -> Iterator[IO[Any]]:
     if not is_path(source):
         yield source
     elif not (compression_of(source) or is_remote(source)):
-        with open(source, "rb") as stream:
+        with open(os.path.expanduser(source), "rb") as stream:
             yield stream
     else:
         import smart_open
@@ -68,12 +68,18 @@ def read(stream: IO[Any], size: int, name: str) -> Any:
         raise OSError(f"{name} cannot be read: {error}") from error
 
 
-def check_writable(path: FilePath) -> None:
-    """Fail now on an output path that would fail after the work."""
+def _resolved(path: FilePath) -> str:
+    return os.path.realpath(os.path.expanduser(path))
+
+
+def check_writable(path: FilePath, other_files: Iterable[FilePath] = ()) -> None:
+    """Fail now on an output that would fail after the work, or replace another of its files."""
     if is_remote(path) or is_pipe(path):
         return
-    target = os.path.realpath(path)
+    target = _resolved(path)
     folder = os.path.dirname(target)
+    if target in map(_resolved, other_files):
+        raise ValueError(f"{path} is also an input or another output; write to a different file")
     if os.path.isdir(target) or os.fspath(path).endswith("/"):
         raise IsADirectoryError(errno.EISDIR, "the output is a folder", os.fspath(path))
     if not os.path.isdir(folder):
@@ -89,7 +95,7 @@ def check_writable(path: FilePath) -> None:
 def replacing(path: FilePath) -> Iterator[str]:
     """Yield the name of a temporary file that becomes `path` if the block succeeds."""
     check_writable(path)
-    target = os.path.realpath(path)
+    target = _resolved(path)
     temporary = os.path.join(os.path.dirname(target), f".word2vec-{os.urandom(6).hex()}.tmp")
     try:
         with open(temporary, "xb"):
@@ -117,8 +123,8 @@ def writing(path: FilePath, append: bool = False) -> Iterator[IO[bytes]]:
             name, mode = os.fspath(path), "ab"
         else:
             name, mode = stack.enter_context(replacing(path)), "ab"
-            if append and os.path.exists(path):
-                shutil.copyfile(path, name)
+            if append and os.path.exists(_resolved(path)):
+                shutil.copyfile(_resolved(path), name)
         if compression or is_remote(path):
             import smart_open
 

@@ -2,14 +2,14 @@
 
 import contextlib
 import dataclasses
-import logging
+import hashlib
 import math
 import os
 import sys
 import time
 import traceback
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -19,12 +19,10 @@ from word2vec_fast.corpus.readers import LineSentence
 from word2vec_fast.corpus.sources import Source
 from word2vec_fast.kernels import inner
 from word2vec_fast.system import files, text
-from word2vec_fast.training.callbacks import StopTraining
 from word2vec_fast.training.plan import merge_caution
 from word2vec_fast.training.weights import Weights
 from word2vec_fast.vocabulary import Tally
 
-logger = logging.getLogger(__name__)
 
 SLAB_BYTES = 1 << 26  # of a matrix in one exchange, so that no message nears MPI's 2 GB limit
 MERGES_PER_RANK = float(os.environ.get("MPR", 4))  # in each epoch
@@ -51,9 +49,9 @@ def aborting(comm: Any) -> Iterator[None]:
         if comm is None or comm.size == 1:
             raise
         cause = "".join(traceback.format_exception_only(error))
-        sys.stderr.write(f"rank {comm.rank} failed: {cause}")
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        sys.stderr.write(f"rank {comm.rank} failed: {cause}  at {frame.filename}:{frame.lineno}\n")
         sys.stderr.flush()
-        logger.debug("the failure", exc_info=True)
         time.sleep(0.2)  # the launcher drops output that it has not forwarded yet
         comm.Abort(1)
         raise
@@ -77,14 +75,10 @@ class Ranks:
     def from_first(self, value: Any) -> Any:
         return self._comm.bcast(value)
 
-    def call_together(self, callback: Callable[[Any], None], model: Any) -> None:
-        """If any rank's callback stops the training, all stop."""
-        stops = 1
-        with contextlib.suppress(StopTraining):
-            callback(model)
-            stops = 0
-        if self.total(stops):
-            raise StopTraining
+    def require_same(self, what: str, value: Any) -> None:
+        digest = hashlib.sha256(repr(value).encode()).digest()
+        if len(set(self._comm.allgather(digest))) > 1:
+            raise ValueError(f"the ranks have different {what}; give each the same")
 
     def shard(self, source: Source, workers: int) -> Source:
         """This rank's part of the files. Parts are in corpus order, so ties break alike."""
@@ -132,8 +126,6 @@ class Ranks:
 
     def start_from(self, weights: Weights) -> None:
         """Give every rank the first one's weights, and remember them."""
-        if len(set(self._comm.allgather(tuple(m.shape for m in weights.matrices)))) > 1:
-            raise ValueError("the ranks have different models; give each the same options")
         for matrix in weights.matrices:
             for rows in _slabs(matrix):
                 self._comm.Bcast(matrix[rows])

@@ -12,6 +12,8 @@ from word2vec_fast.options import Options
 
 PAIRS_IN_FLIGHT = 10
 BAGS_IN_FLIGHT = 4
+# Steps in flight add up unseen, so a higher learning rate allows fewer.
+MOST_ALPHA_IN_FLIGHT = 0.25
 # CBOW windows in flight do not see each other's steps, so they must rarely share a word.
 MOST_SHARED_WORDS = 0.05
 # Each set of negatives is taken this often, about this many steps apart. More uses, or
@@ -88,19 +90,20 @@ def chunk_tokens(n_tokens: float, n_threads: int) -> int:
     return int(np.clip(USUAL_UNMERGED_SHARE * n_tokens / n_threads, *CHUNK_TOKENS))
 
 
-def with_shortcuts(plan: Plan, n_tokens: float, n_threads: int) -> Plan:
+def with_shortcuts(plan: Plan, alpha: float, n_tokens: float, n_threads: int) -> Plan:
     """The default mode, as far as a run of `n_tokens` over all epochs allows it."""
     kept = np.maximum(plan.counts, 1) * (plan.keep_thresholds + 1.0)
     same_word_chance = (kept**2).sum() / kept.sum() ** 2
     are_windows_apart = plan.window <= 16 and 2 * plan.window * same_word_chance < MOST_SHARED_WORDS
     most_reuse = np.clip(n_tokens / (len(kept) * LEAST_DRAWS_PER_WORD), 1, SET_REUSE)
     reuse = 1 << int(np.log2(most_reuse))
+    most_steps = max(1, round(MOST_ALPHA_IN_FLIGHT / max(alpha, 1e-3)))
     chunk = chunk_tokens(n_tokens, n_threads)
     has_private_rows = n_threads > 1 and n_threads * chunk <= MOST_UNMERGED_SHARE * n_tokens
     return dataclasses.replace(
         plan,
-        pairs_in_flight=PAIRS_IN_FLIGHT,
-        bags_in_flight=BAGS_IN_FLIGHT if are_windows_apart else 1,
+        pairs_in_flight=min(PAIRS_IN_FLIGHT, most_steps),
+        bags_in_flight=min(BAGS_IN_FLIGHT, most_steps) if are_windows_apart else 1,
         ring_size=reuse,
         set_reuse=reuse,
         n_private_inputs=chunk // TOKENS_PER_PRIVATE_INPUT * has_private_rows,

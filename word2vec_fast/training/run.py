@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from word2vec_fast.corpus.blocks import Block
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.corpus.sources import Source
 from word2vec_fast.kernels import inner
@@ -69,8 +70,9 @@ class Run:
         options, position = self.model.options, self.position
         self._weights: Weights | None = None
         self._workers: list[crew.Worker] = []
-        self._saved_at = time.monotonic()
+        self._saved_at, self._is_alpha_zero = time.monotonic(), position.highest_alpha == 0
         self._n_threads = 1 if options.softmax else thread_count(options.workers)
+        self._has_callbacks = self._total(len(self.callbacks)) > 0
         self._corpus = None if self.source.may_change else self._encode()
         if self._corpus:
             self._check_same_corpus(self._corpus)
@@ -86,24 +88,34 @@ class Run:
                     self._call("on_epoch_begin")
                     self._train_epoch(pool)
                     self._call("on_epoch_end")
-                    self._checkpoint(force=position.epoch == position.epochs)
+                    if position.epoch < position.epochs:
+                        self._checkpoint()
+            is_whole = is_whole and position.epoch > 0
+            position.epoch = position.epochs  # also after an early stop
+            self._checkpoint(force=True)
         finally:
             self._close_weights()
-        if is_whole and position.epoch:
+        if is_whole:
             self._warn_if_untrained()
         with contextlib.suppress(StopTraining):
             self._call("on_train_end")
 
+    def _read(self) -> Iterator[Block]:
+        self._n_words_read = 0
+        for block in self.source.blocks():
+            self._n_words_read += int(block.counts.sum())
+            yield block
+
     def _encode(self) -> EncodedCorpus:
-        blocks = self.source.blocks()
+        blocks = self._read()
         corpus = EncodedCorpus(ordered_map(self.encoder, blocks, self.model.options.workers))
         # From here on the run needs the ids alone, and a recording can free its disk space.
         if not self.source.may_change:
-            self.source = Source(lambda: iter(()), None)
+            self.source = Source(lambda: iter(()), None, is_one_shot=self.source.is_one_shot)
         return corpus
 
     def _check_same_corpus(self, corpus: EncodedCorpus) -> None:
-        checksum = self._total(corpus.checksum)
+        checksum = self._total(corpus.checksum + (self._n_words_read << 32))
         if self.position.corpus_checksum not in (None, checksum):
             raise ValueError(
                 "this is not the corpus (or the number of ranks) that the checkpoint was made with"
@@ -114,13 +126,22 @@ class Run:
         return self.ranks.total(value) if self.ranks else value
 
     def _call(self, event: str) -> None:
-        if self.callbacks:
-            self._close_weights()
-        for callback in self.callbacks:
-            if self.ranks:
-                self.ranks.call_together(getattr(callback, event), self.model)
-            else:
+        if not self._has_callbacks:
+            return
+        self._close_weights()
+        before, stops = self.model.options, True
+        with contextlib.suppress(StopTraining):
+            for callback in self.callbacks:
                 getattr(callback, event)(self.model)
+            stops = False
+        after = self.model.options
+        if (after.alpha, after.min_alpha) != (before.alpha, before.min_alpha):
+            self.position.first_alpha, self.position.last_alpha = (
+                after.first_alpha,
+                after.last_alpha,
+            )
+        if self._total(stops):  # if any rank stops, all do
+            raise StopTraining
 
     def _open_weights(self, stretch: schedule.Stretch) -> Weights:
         if self._weights is None:
@@ -131,7 +152,9 @@ class Run:
             )
             n_threads = min(self._n_threads, len(corpus.bounds) - 1)
             if not options.exact:
-                plan = with_shortcuts(plan, stretch.run_tokens, n_threads)
+                plan = with_shortcuts(
+                    plan, self.position.highest_alpha, stretch.run_tokens, n_threads
+                )
             self._workers = [make_worker(options, weights, plan) for _ in range(n_threads)]
             self._weights = weights
             if self.ranks:
@@ -151,7 +174,7 @@ class Run:
         position, shuffle = self.position, not self.model.options.exact
         if self._is_streamed:
             return schedule.streamed_stretches(
-                self.source.blocks(), self.encoder, position, shuffle, self._n_threads
+                self._read(), self.encoder, position, shuffle, self._n_threads
             )
         corpus = self._corpus or self._encode()
         if self.ranks:
@@ -164,7 +187,7 @@ class Run:
         )
 
     def _train_epoch(self, pool: ThreadPoolExecutor) -> None:
-        position, started, n_tokens_before = self.position, time.monotonic(), self.n_tokens
+        position, started = self.position, time.monotonic()
         is_resumed, covered = position.n_rounds_done > 0, 0.0
         stretches = self._stretches()
         if is_resumed:
@@ -190,11 +213,11 @@ class Run:
                 self._checkpoint()
 
         self._check_sane()
-        if not is_resumed and not self._total(self.n_tokens - n_tokens_before):
+        can_run_dry = self.source.may_change or self.source.is_one_shot
+        if not self._total(self._n_words_read or not can_run_dry):
             raise RuntimeError(
-                f"the corpus gave no word of the vocabulary in epoch {position.epoch + 1}; it is "
-                "empty, has other words, or wraps an iterator that is used up (pass the iterator "
-                "itself, or a list)"
+                f"the corpus gave no word in epoch {position.epoch + 1}; it is empty, or it is or "
+                "wraps an iterator that is used up (pass a new iterator itself, or a list)"
             )
         if self._is_streamed and not is_resumed and abs(covered - 1) > 0.1:
             warnings.warn(
@@ -229,7 +252,7 @@ class Run:
             self._weights = None
             raise FloatingPointError(
                 f"training diverged in epoch {self.position.epoch + 1}: the weights are huge or "
-                f"not finite; lower alpha (now {self.position.first_alpha:g})"
+                f"not finite; lower alpha (now {self.position.highest_alpha:g})"
             )
 
     def _checkpoint(self, force: bool = False) -> None:
@@ -243,10 +266,13 @@ class Run:
             self._saved_at = time.monotonic()
 
     def _warn_if_untrained(self) -> None:
-        if self.position.first_alpha == self.position.last_alpha == 0:
+        if self._is_alpha_zero:
             warnings.warn("no pair was trained, because alpha is 0", NothingTrained, stacklevel=2)
         elif not self._total(self.n_examples):
-            causes = f"either {ONE_TOKEN_SENTENCES}, or min_count and sample left too few words"
+            causes = (
+                "no sentence kept two words. Either few are in the vocabulary, or subsampling "
+                f"dropped them (on a tiny corpus, use sample=0), or {ONE_TOKEN_SENTENCES}"
+            )
             warnings.warn(f"no pair was trained: {causes}", NothingTrained, stacklevel=2)
 
 

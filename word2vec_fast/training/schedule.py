@@ -45,6 +45,10 @@ class Position:
     corpus_checksum: int | None = None
     extent: Extent | None = None
 
+    @property
+    def highest_alpha(self) -> float:
+        return max(self.first_alpha, self.last_alpha)
+
     def alphas(self, shares_of_epoch: np.ndarray) -> np.ndarray:
         done = (self.epoch + np.minimum(shares_of_epoch, 1)) / self.epochs
         return self.first_alpha + (self.last_alpha - self.first_alpha) * done

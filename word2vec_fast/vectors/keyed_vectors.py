@@ -1,6 +1,7 @@
 """`KeyedVectors`: the store and its queries, joined to files and test sets."""
 
 import json
+import warnings
 from collections.abc import Iterable
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from word2vec_fast.system import files
 from word2vec_fast.system.text import Decoding
 from word2vec_fast.vectors import evaluation
 from word2vec_fast.vectors.queries import VectorQueries
+from word2vec_fast.vectors.store import falling_order
 
 _MULTIPLIES = {
     "most_similar": False,
@@ -48,7 +50,9 @@ class KeyedVectors(VectorQueries):
                 f"{len(keys)} keys need a matrix with as many rows, not {vectors.shape}"
             )
         result = cls(vectors.shape[1])
-        result._set_rows(keys, vectors)
+        result._set_rows(keys, vectors if vectors.dtype.kind == "f" else vectors.astype(np.float32))
+        if len(result.key_to_index) < len(keys):
+            raise ValueError("the keys must be distinct")
         result.expandos["count"] = np.arange(len(keys), 0, -1) if counts is None else counts
         return result
 
@@ -96,6 +100,8 @@ class KeyedVectors(VectorQueries):
             fname, binary, no_header, decoding, limit or None, datatype
         )
         counts = None if count_of is None else np.array([count_of.get(key, 0) for key in keys], int)
+        if counts is not None and keys and not counts.any():
+            raise ValueError(f"{files.name_of(fvocab)} has a count for none of the keys")
         return cls.from_arrays(keys, matrix, counts)
 
     def save_word2vec_format(
@@ -109,17 +115,17 @@ class KeyedVectors(VectorQueries):
         append: bool = False,
         sort_attr: str | None = "count",
     ) -> None:
-        """Write the C tool's format, by falling `sort_attr`. Text reads back exactly."""
+        """Write the C tool's format, by falling `sort_attr`. Values are float32, and exact."""
         self._check_rows()
         keys, order = self.index_to_key, None
         values = self.expandos.get(sort_attr or "")
         if values is not None and (values[1:] > values[:-1]).any():
-            order = np.argsort(-values, kind="stable")
+            order = falling_order(values)
             keys, values = [keys[row] for row in order], values[order]
         if fvocab is not None:
             if values is None:
                 raise ValueError(f"fvocab needs the attribute {sort_attr!r}, which is not set")
-            files.check_writable(fvocab)
+            files.check_writable(fvocab, other_files=[fname])
         keys = [f"{prefix}{key}" for key in keys] if prefix else keys
         n_rows = (total_vec or len(self)) if write_header else None
         style: word2vec_writer.Style = "binary" if binary else "text"
@@ -133,6 +139,13 @@ class KeyedVectors(VectorQueries):
                 f"vectors has shape {np.shape(self.vectors)}, but there are {len(self)} keys "
                 f"and vector_size is {self.vector_size}"
             )
+        if self.index_to_key[-1:] == [None]:
+            raise ValueError("some rows reserved by count= have no key yet")
+        for name in [name for name, column in self.expandos.items() if len(column) != len(self)]:
+            warnings.warn(
+                f"the attribute {name!r} no longer fits the keys, and is dropped", stacklevel=3
+            )
+            del self.expandos[name]
 
     def intersect_word2vec_format(
         self,
@@ -172,7 +185,7 @@ class KeyedVectors(VectorQueries):
     @classmethod
     def load(cls, fname: files.Source, mmap: str | None = None) -> "KeyedVectors":
         """Read the vectors of a native file. `mmap="r"` shares them between processes."""
-        with native.reading(fname, "vectors", mmap) as contents:
+        with native.reading(fname, ("vectors",), mmap) as contents:
             return cls._restore(contents)
 
     def _store(self, contents: native.Contents) -> None:
@@ -191,14 +204,16 @@ class KeyedVectors(VectorQueries):
     def _restore(cls, contents: native.Contents) -> "KeyedVectors":
         kind = contents.document["vectors"]["kind"]
         keys = key_format.unpack(contents.words("keys"))
-        matrix = contents.array("vectors", (len(keys), contents.arrays["vectors"].shape[1]), "f")
+        matrix = contents.array("vectors", (len(keys), contents.arrays["vectors"].shape[1]), "fiu")
         result = (cls if kind == cls.kind else cls._kinds[kind]).from_arrays(keys, matrix)
         result.vectors_lockf = np.array(contents.arrays["vectors_lockf"], np.float32)
         result.expandos = {}
         for entry, array in contents.arrays.items():
             group, _, name = entry.partition(".")
             if group == "attribute":
-                result.expandos[name] = np.array(contents.array(entry, (len(keys),), "biuf"))
+                result.expandos[name] = np.array(
+                    contents.array(entry, (len(keys), *array.shape[1:]), "biuf")
+                )
             elif group == "json_attribute":
                 result.expandos[name] = np.fromiter(json.loads(array.tobytes()), object, len(keys))
         result._restore_extras(contents)

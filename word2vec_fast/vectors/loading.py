@@ -21,6 +21,6 @@ def load_vectors(
         vectors = load_facebook_vectors(path)
     else:
         return KeyedVectors.load_word2vec_format(path, unicode_errors=unicode_errors, limit=limit)
-    if limit and limit < len(vectors):
+    if limit and limit < len(vectors):  # the first rows alone, so without any n-grams
         return vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
     return vectors

@@ -22,7 +22,18 @@ class VectorQueries(VectorStore):
     def _as_list(self, items: Any) -> list[Any]:
         if items is None:
             return []
-        is_vector = isinstance(items, np.ndarray) and items.ndim == 1 and items.dtype.kind == "f"
+        is_vector = (
+            isinstance(items, np.ndarray)
+            and items.ndim == 1
+            and (
+                items.dtype.kind == "f"
+                or (
+                    items.dtype.kind in "iu"
+                    and len(items) == self.vector_size
+                    and not self._has_integer_keys()
+                )
+            )
+        )
         return [items] if is_vector or self._is_one_key(items) else list(items)
 
     def _vector_of(self, item: Any, norm: bool) -> np.ndarray:

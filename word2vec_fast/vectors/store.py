@@ -1,5 +1,6 @@
 """Keys, their vectors and their attributes."""
 
+import bisect
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -48,6 +49,10 @@ def is_integer(value: object) -> bool:
     return isinstance(value, int | np.integer)
 
 
+def falling_order(values: np.ndarray) -> np.ndarray:
+    return np.argsort(-values.astype(np.float64), kind="stable")
+
+
 class VectorStore:
     """`vectors[i]`, of shape (len(self), vector_size), belongs to `index_to_key[i]`."""
 
@@ -57,24 +62,14 @@ class VectorStore:
         self.index_to_key: list[Key] = [None] * count  # None marks a row that add_vector may fill
         self.expandos: dict[str, np.ndarray] = {}
         self.vectors_lockf: np.ndarray = np.ones(1, np.float32)
-        self._key_to_index: dict[Key, int] | None = {}
+        self.key_to_index: dict[Key, int] = {}
         self._integer_check = (0, 0, False)
         self._spare: dict[str | None, np.ndarray] = {}
 
     def _set_rows(self, keys: list[Key], matrix: np.ndarray) -> None:
-        self.index_to_key, self.vectors, self._key_to_index = keys, matrix, None
+        self.index_to_key, self.vectors = keys, matrix
+        self.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
         self._integer_check = (0, 0, False)
-
-    @property
-    def key_to_index(self) -> dict[Key, int]:
-        if self._key_to_index is None:
-            self._key_to_index = dict(zip(self.index_to_key, range(len(self)), strict=True))
-            self._key_to_index.pop(None, None)
-        return self._key_to_index
-
-    @key_to_index.setter
-    def key_to_index(self, value: dict[Key, int]) -> None:
-        self._key_to_index = value
 
     def __getattr__(self, name: str) -> Any:
         if name in _GENSIM_3_NAMES:
@@ -152,6 +147,10 @@ class VectorStore:
     def norms(self) -> np.ndarray:
         return search.lengths(self.vectors)
 
+    @norms.setter
+    def norms(self, _: object) -> None:
+        """gensim programs assign None to clear a cache that does not exist here."""
+
     def fill_norms(self, force: bool = False) -> None:
         """For gensim programs. Lengths are never cached here, so they cannot go stale."""
 
@@ -183,7 +182,7 @@ class VectorStore:
         self.add_vectors(keys, weights, replace=True)
 
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
-        self.add_vectors([key], np.asarray(vector)[None], replace=True)
+        self.add_vectors([key], np.asarray(vector)[None])
         return self.key_to_index[key]
 
     def add_vectors(
@@ -210,7 +209,7 @@ class VectorStore:
         if not chosen:
             return
         new_keys = [key for key in chosen if key not in index]
-        n_used = len(index)
+        n_used = bisect.bisect_left(self.index_to_key, True, key=lambda key: key is None)
         n_rows = max(len(self), n_used + len(new_keys))
         self.vectors = self._grown(None, self.vectors, n_rows)
         self.expandos = {
@@ -245,7 +244,7 @@ class VectorStore:
         return spare[:n_rows]
 
     def sort_by_descending_frequency(self) -> None:
-        order = np.argsort(-self.expandos["count"], kind="stable")
+        order = falling_order(self.expandos["count"])
         self._set_rows([self.index_to_key[i] for i in order], self.vectors[order])
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:

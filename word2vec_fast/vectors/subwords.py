@@ -14,6 +14,7 @@ from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
+from word2vec_fast.vectors.store import falling_order
 
 
 class FastTextKeyedVectors(KeyedVectors):
@@ -78,7 +79,8 @@ class FastTextKeyedVectors(KeyedVectors):
         raise TypeError("whole-word vectors cannot replace means of n-grams; use Word2Vec")
 
     def sort_by_descending_frequency(self) -> None:
-        self.vectors_vocab = self.vectors_vocab[np.argsort(-self.expandos["count"], kind="stable")]
+        order = falling_order(self.expandos["count"])
+        self.vectors_vocab = self.vectors_vocab[order[order < len(self.vectors_vocab)]]
         super().sort_by_descending_frequency()
 
     _EXTRA_ARRAYS = (

@@ -14,7 +14,7 @@ from word2vec_fast.training.weights import Weights
 
 N_WORDS = 40
 FAST = {"pairs_in_flight": 5, "bags_in_flight": 4, "ring_size": 4, "set_reuse": 4}
-FAST |= {"n_private_inputs": 9, "n_private_outputs": 7}
+FAST["private_rows"] = dict.fromkeys(["inputs", "word_outputs", "node_outputs"], np.ones(9))
 OBJECTIVES = {"negatives": {}, "tree": {"hs": 1, "negative": 0}, "both": {"hs": 1}}
 
 
@@ -141,12 +141,11 @@ def test_the_sigmoid_and_loss_hold_for_any_score(inner, score):
     assert work.losses[0] / 2 == pytest.approx(np.logaddexp(0, -score), abs=8e-4)
 
 
-def test_merging_drops_only_the_change_that_others_have_made(inner):
-    snapshot = np.ones((4, 16), np.float32)
-    x, y = np.eye(2, 16, dtype=np.float32)
-    shared = snapshot + np.array([0 * x, x, y, -x])
-    inner.merge_rows(shared, snapshot, np.arange(4), (snapshot + 2 * x)[:, :5].copy() * 1, 1.0)
-    np.testing.assert_allclose((shared - snapshot)[:, :2], [[2, 0], [2, 0], [2, 1], [1, 0]])
+def test_merging_adds_cold_rows_and_averages_hot_ones(inner):
+    shared, snapshot = np.full((3, 16), 5, np.float32), np.ones((3, 16), np.float32)
+    safe_alphas, mine = np.array([1, 0.05, 0.001], np.float32), np.full((3, 5), 9, np.float32)
+    inner.merge_rows(shared, snapshot, np.arange(3), mine, safe_alphas, 0.1, 0.25)
+    assert shared[:, 0].tolist() == [13, 9, 7]
 
 
 def test_positions_beyond_32_bits(inner, tmp_path):

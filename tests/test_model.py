@@ -440,3 +440,10 @@ def test_a_key_added_by_hand_joins_the_model_at_the_next_update(sentences):
     model.build_vocab(sentences, update=True)
     model.train(sentences)
     assert len(model.syn1neg) == 61 and not model.wv["<pad>"].any()
+
+
+def test_a_model_without_counts_says_so(sentences):
+    model = small_model(sentences)
+    model.wv.expandos.clear()
+    with pytest.raises(ValueError, match="a count for each key"):
+        model.train(sentences)

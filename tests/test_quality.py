@@ -5,7 +5,7 @@ import pytest
 from lockstep import many_cores
 
 from word2vec_fast import LineSentence, Word2Vec
-from word2vec_fast.training import plan
+from word2vec_fast.training import plan, schedule
 
 # The loss on held-out text, relative to one worker's, may be this much higher.
 ALLOWED = 1.015
@@ -47,10 +47,11 @@ def test_quality_holds_with_more_workers(measure, alone, workers, in_lockstep):
     assert spearman > floor and loss < ALLOWED * loss_alone
 
 
-def test_private_rows_stay_stable_far_past_their_usual_staleness(measure, alone, monkeypatch):
-    """A corpus this small shares its rows plainly among many workers, unless forced not to."""
+def test_private_rows_stay_stable_at_the_staleness_of_a_long_run(measure, alone, monkeypatch):
+    """A corpus this small merges early, or shares its rows plainly, unless forced not to."""
     options, floor, loss_alone = alone
-    monkeypatch.setattr(plan, "MOST_UNMERGED_SHARE", np.inf)
+    monkeypatch.setattr(plan, "UNMERGED_SHARE", np.inf)
+    monkeypatch.setattr(schedule, "LEAST_CHUNKS", 1)
     with many_cores(in_lockstep=True):
         spearman, loss = measure(workers=16, **options)
     assert spearman > floor and loss < 1.03 * loss_alone

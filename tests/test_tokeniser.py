@@ -6,6 +6,7 @@ from collections import Counter
 from unittest import mock
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -85,3 +86,8 @@ def test_counts_beyond_32_bits():
     (block,) = blocks.sentence_blocks([["a", "b"]])
     tally = Tally().count([block._replace(counts=np.array([2**31, 2**32]))] * 3)
     assert tally.as_dict() == {"a": 3 * 2**31, "b": 3 * 2**32}
+
+
+def test_counts_that_would_overflow_are_refused():
+    with pytest.raises(ValueError, match="out of range"):
+        Tally.of_counts({"a": 2**62, "b": 2**62})

@@ -47,9 +47,15 @@ class Worker:
     def train(self, round: Round, max_chunks: int = -1) -> int: ...
 
 def merge_rows(
-    shared: np.ndarray, snapshot: np.ndarray, rows: np.ndarray, mine: np.ndarray, caution: float
+    shared: np.ndarray,
+    snapshot: np.ndarray,
+    rows: np.ndarray,
+    mine: np.ndarray,
+    safe_alphas: np.ndarray,
+    alpha: float,
+    least_share: float,
 ) -> None: ...
-def changed_rows(matrix: np.ndarray, snapshot: np.ndarray) -> np.ndarray: ...
+def changed_rows(matrix: np.ndarray, snapshot: np.ndarray, rows: np.ndarray) -> np.ndarray: ...
 def cosines(matrix: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None: ...
 def keep_best(
     scores: np.ndarray, first_row: int, best_scores: np.ndarray, best_rows: np.ndarray

@@ -85,7 +85,7 @@ cdef class Worker:
     cdef bint skip_gram, mean, has_locks, has_bags, has_tree, has_negatives
     cdef Py_ssize_t pairs_in_flight, bags_in_flight
     cdef int32_t lead  # words between the centre and the next input row to prefetch
-    cdef float caution
+    cdef float least_share
     cdef Objective objective
     cdef int64_t n_examples
 
@@ -102,9 +102,10 @@ cdef class Worker:
 
     def __cinit__(self, weights, plan):
         cdef Py_ssize_t n_words = len(plan.keep_thresholds), n_bag_rows = 1, i
+        private = plan.private_rows
         self.has_locks = weights.locks is not None
         # A lock is found from its row's address, so locked rows have no copies.
-        self.inputs = Rows(weights.inputs, 0 if self.has_locks else plan.n_private_inputs)
+        self.inputs = Rows(weights.inputs, () if self.has_locks else private.get("inputs", ()))
         self.stride = self.inputs.stride
         self.width = (weights.vector_size + LANES - 1) // LANES * LANES
         if not 0 < self.width <= self.stride or self.stride % CACHE_LINE:
@@ -124,12 +125,12 @@ cdef class Worker:
             n_bag_rows = np.diff(self.bag_offsets).max()
         self.has_tree = plan.paths is not None
         if self.has_tree:
-            self.node_rows = self.output_rows(weights.node_outputs, n_words, plan.n_private_outputs)
+            self.node_rows = self.output_rows(weights, "node_outputs", n_words, private)
             check_lists(plan.paths, n_words, 2 * n_words, 1)
             self.path_offsets, self.path_turns = plan.paths
         self.has_negatives = plan.negative > 0
         if self.has_negatives:
-            self.word_rows = self.output_rows(weights.word_outputs, n_words, plan.n_private_outputs)
+            self.word_rows = self.output_rows(weights, "word_outputs", n_words, private)
             self.negatives = NegativePool(
                 plan.alias_table, plan.negative, plan.ring_size, plan.set_reuse
             )
@@ -140,7 +141,7 @@ cdef class Worker:
         self.objective.learns, self.objective.measures_loss = plan.learns, plan.measures_loss
         self.pairs_in_flight = max(1, min(plan.pairs_in_flight, MAX_PAIRS))
         self.bags_in_flight = max(1, min(plan.bags_in_flight, MAX_BAGS))
-        self.caution = plan.caution
+        self.least_share = plan.least_share
         self.lead = PREFETCH_DISTANCE + min(plan.window, 32)
 
         longest_bag = n_bag_rows * (1 if self.skip_gram else 2 * plan.window)
@@ -156,10 +157,11 @@ cdef class Worker:
         slots[:2, :] = -1
         self.target_signs[0] = 1
 
-    cdef Rows output_rows(self, matrix, Py_ssize_t n_words, Py_ssize_t n_private):
+    cdef Rows output_rows(self, weights, name, Py_ssize_t n_words, private):
+        matrix = getattr(weights, name)
         if matrix.shape != (n_words, self.stride):
             raise ValueError("an output matrix does not match the vocabulary")
-        return Rows(matrix, n_private)
+        return Rows(matrix, private.get(name, ()))
 
     cdef void descend_tree(self, int32_t target, Pairs* pairs) noexcept nogil:
         cdef int64_t at = self.path_offsets[target], stop = self.path_offsets[target + 1]
@@ -392,8 +394,8 @@ cdef class Worker:
         self.exchange_private_rows(False)
 
     cdef void exchange_private_rows(self, bint push) noexcept nogil:
-        self.inputs.exchange(push, self.caution)
+        self.inputs.exchange(push, self.objective.alpha, self.least_share)
         if self.has_tree:
-            self.node_rows.exchange(push, self.caution)
+            self.node_rows.exchange(push, self.objective.alpha, self.least_share)
         if self.has_negatives:
-            self.word_rows.exchange(push, self.caution)
+            self.word_rows.exchange(push, self.objective.alpha, self.least_share)

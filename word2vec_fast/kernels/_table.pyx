@@ -120,6 +120,8 @@ cdef class WordTable:
         cdef Py_ssize_t i
         if counts.shape[0] != source.size:
             raise ValueError("the counts do not match the words")
+        if np.min(counts, initial=0) < 0 or np.sum(counts, dtype=np.float64) > 2.0**62:
+            raise ValueError("the counts are out of range")
         with nogil:
             for i in range(source.size):
                 self.prefetch_slot(source.text, source.offsets, i + AHEAD, source.size)

@@ -193,7 +193,7 @@ class ModelState:
             )
 
     def _plan(self) -> Plan:
-        counts = np.asarray(self.wv.expandos["count"])
+        counts = np.asarray(self.wv.expandos.get("count", ()))
         if counts.shape != (len(self.wv),) or not (counts >= 0).all():
             raise ValueError("wv.expandos['count'] must hold a count for each key")
         return make_plan(self.options, counts, self._tree, self.corpus_total_breaks)

@@ -1,14 +1,15 @@
 """What a worker does at each step: the tables, and how far the default mode may go."""
 
 import dataclasses
-import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from word2vec_fast import sampling
 from word2vec_fast.huffman import Tree
 from word2vec_fast.options import Options
+from word2vec_fast.training import merging
+from word2vec_fast.training.weights import Weights
 
 PAIRS_IN_FLIGHT = 10
 BAGS_IN_FLIGHT = 4
@@ -23,14 +24,13 @@ SET_REUSE = 8
 LEAST_DRAWS_PER_WORD = 50
 
 # Threads merge their private rows after each chunk. Longer chunks allow more private rows
-# and less traffic between cores; shorter ones keep the rows fresh.
-CHUNK_TOKENS = (4_000, 32_000)
-TOKENS_PER_PRIVATE_OUTPUT = 16
-TOKENS_PER_PRIVATE_INPUT = 32
-# The share of a run that all threads together may hold unmerged: the aim, and the limit
-# beyond which rows are shared plainly.
-USUAL_UNMERGED_SHARE = 0.003
-MOST_UNMERGED_SHARE = 0.004
+# and less traffic between cores, but what all threads hold unmerged must stay small, both
+# in tokens and as a share of the run.
+UNMERGED_TOKENS = 64_000  # for two threads; half as many for more
+UNMERGED_SHARE = 0.003
+SHORTEST_CHUNK = 1_000  # below this, rows are shared plainly
+TOKENS_PER_PRIVATE_ROW = {"inputs": 32, "word_outputs": 16, "node_outputs": 16}
+_USUAL_ROWS = 6  # a load of 1 is one step against this many output rows
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Plan:
     mean: bool
     paths: tuple[np.ndarray, np.ndarray] | None
     negative: int
+    noise_probabilities: np.ndarray
     alias_table: np.ndarray | None
     measures_loss: bool
     learns: bool = True
@@ -51,9 +52,30 @@ class Plan:
     bags_in_flight: int = 1
     ring_size: int = 1
     set_reuse: int = 1
-    n_private_inputs: int = 0
-    n_private_outputs: int = 0
-    caution: float = 1
+    private_rows: dict[str, np.ndarray] = field(default_factory=dict)  # safe alphas, by matrix
+    least_share: float = 1
+
+    def loads(self, weights: Weights) -> dict[str, np.ndarray]:
+        """How hard one token of the corpus works each row, by matrix."""
+        counts = np.maximum(self.counts, 1)
+        kept = counts * (self.keep_thresholds + 1.0) / 2**32 / counts.sum()
+        if self.skip_gram:
+            kept *= self.window + 1 if self.shrink_windows else 2 * self.window
+        loads, n_rows = {}, np.zeros(1)
+        if weights.word_outputs is not None:
+            noise = kept.sum() * self.negative * self.noise_probabilities
+            # At the usual settings, the noise is about twice a frequent word's own steps.
+            loads["word_outputs"], n_rows = (kept + noise) / 3, n_rows + 1 + self.negative
+        if self.paths is not None:
+            depths = np.diff(self.paths[0])
+            loads["node_outputs"] = np.bincount(self.paths[1] >> 1, kept.repeat(depths), len(kept))
+            n_rows = n_rows + depths @ kept / kept.sum()
+        loads["inputs"] = kept * np.maximum(n_rows / _USUAL_ROWS, 1)
+        if weights.bags is not None:
+            offsets, rows = weights.bags
+            each = loads["inputs"].repeat(np.diff(offsets))
+            loads["inputs"] = np.bincount(rows, each, len(weights.inputs))
+        return loads
 
 
 def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks: int) -> Plan:
@@ -72,25 +94,21 @@ def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks:
         mean=bool(options.cbow_mean or options.sg),
         paths=tree.paths() if options.hs and tree else None,
         negative=negative,
+        noise_probabilities=probabilities,
         alias_table=sampling.alias_table(probabilities) if negative else None,
         measures_loss=bool(options.compute_loss),
     )
 
 
-def merge_caution(n_replicas: int) -> float:
-    """How much of the overlap between replicas' changes a merge removes.
-
-    Two replicas can almost be added, and learn more for it; many would overshoot.
-    """
-    return max(0, 1 - 1.5 / n_replicas)
-
-
 def chunk_tokens(n_tokens: float, n_threads: int) -> int:
     """For a run of `n_tokens` over all epochs."""
-    return int(np.clip(USUAL_UNMERGED_SHARE * n_tokens / n_threads, *CHUNK_TOKENS))
+    usual = max(UNMERGED_TOKENS // (n_threads if n_threads <= 2 else 2 * n_threads), SHORTEST_CHUNK)
+    return min(usual, int(UNMERGED_SHARE * n_tokens / n_threads))
 
 
-def with_shortcuts(plan: Plan, alpha: float, n_tokens: float, n_threads: int) -> Plan:
+def with_shortcuts(
+    plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_threads: int
+) -> Plan:
     """The default mode, as far as a run of `n_tokens` over all epochs allows it."""
     kept = np.maximum(plan.counts, 1) * (plan.keep_thresholds + 1.0)
     same_word_chance = (kept**2).sum() / kept.sum() ** 2
@@ -99,14 +117,17 @@ def with_shortcuts(plan: Plan, alpha: float, n_tokens: float, n_threads: int) ->
     reuse = 1 << int(np.log2(most_reuse))
     most_steps = max(1, round(MOST_ALPHA_IN_FLIGHT / max(alpha, 1e-3)))
     chunk = chunk_tokens(n_tokens, n_threads)
-    has_private_rows = n_threads > 1 and n_threads * chunk <= MOST_UNMERGED_SHARE * n_tokens
+    loads = plan.loads(weights) if n_threads > 1 and chunk >= SHORTEST_CHUNK else {}
+    private_rows = {
+        name: merging.safe_alphas(load[: chunk // TOKENS_PER_PRIVATE_ROW[name]] * chunk * n_threads)
+        for name, load in loads.items()
+    }
     return dataclasses.replace(
         plan,
         pairs_in_flight=min(PAIRS_IN_FLIGHT, most_steps),
         bags_in_flight=min(BAGS_IN_FLIGHT, most_steps) if are_windows_apart else 1,
         ring_size=reuse,
         set_reuse=reuse,
-        n_private_inputs=chunk // TOKENS_PER_PRIVATE_INPUT * has_private_rows,
-        n_private_outputs=chunk // TOKENS_PER_PRIVATE_OUTPUT * has_private_rows,
-        caution=merge_caution(n_threads),
+        private_rows=private_rows,
+        least_share=merging.least_share(n_threads),
     )

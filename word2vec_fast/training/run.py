@@ -153,12 +153,12 @@ class Run:
             n_threads = min(self._n_threads, len(corpus.bounds) - 1)
             if not options.exact:
                 plan = with_shortcuts(
-                    plan, self.position.highest_alpha, stretch.run_tokens, n_threads
+                    plan, weights, self.position.highest_alpha, stretch.run_tokens, n_threads
                 )
             self._workers = [make_worker(options, weights, plan) for _ in range(n_threads)]
             self._weights = weights
             if self.ranks:
-                self.ranks.start_from(weights)
+                self.ranks.start_from(weights, plan.loads(weights))
         return self._weights
 
     def _close_weights(self) -> None:
@@ -178,7 +178,7 @@ class Run:
             )
         corpus = self._corpus or self._encode()
         if self.ranks:
-            position.n_rounds = self.ranks.rounds_per_epoch(position.epochs)
+            position.n_rounds = self.ranks.plan_rounds(corpus.length)
         elif not position.n_rounds:
             position.n_rounds = corpus.length // (schedule.ROUND_TOKENS * self._n_threads) + 1
         part = self.ranks.rank if self.ranks else 0
@@ -205,11 +205,12 @@ class Run:
                 stretch.round.n_tokens * stretch.corpus.n_words / max(stretch.corpus.length, 1)
             )
             if self.ranks:
-                self.ranks.synchronise(weights)
+                alpha = float(position.alphas(np.array(position.n_rounds_done / position.n_rounds)))
+                self.ranks.synchronise(weights, position.n_rounds_done + 1, alpha)
             position.epoch_loss += self._total(float(stretch.round.losses.sum()))
             position.n_rounds_done += 1
             covered, stretch = stretch.end, upcoming
-            if stretch:
+            if stretch and (not self.ranks or self.ranks.are_in_step(position.n_rounds_done)):
                 self._checkpoint()
 
         self._check_sane()

@@ -10,7 +10,7 @@ import numpy as np
 from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.kernels import inner
-from word2vec_fast.training.plan import chunk_tokens
+from word2vec_fast.training.plan import SHORTEST_CHUNK, chunk_tokens
 
 LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
 ROUND_TOKENS = 1 << 23  # for each thread, between chances of a checkpoint
@@ -85,7 +85,9 @@ def stretches(
     shares = span[0] + (span[1] - span[0]) * done
     alphas = position.alphas(shares)
     run_tokens = position.epochs * corpus.length / max(span[1] - span[0], 1e-9)
-    chunk = chunk_tokens(run_tokens, n_threads) * n_pieces // max(corpus.length, 1)
+    chunk = (
+        max(chunk_tokens(run_tokens, n_threads), SHORTEST_CHUNK) * n_pieces // max(corpus.length, 1)
+    )
     chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
     for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]

@@ -36,7 +36,8 @@ def merge_rows(
             at = rows[i]
             memcpy(&row[0], &mine[i, 0], 4 * mine.shape[1])
             merge_row(
-                &shared[at, 0], &row[0], &snapshot[at, 0], width, safe_alphas[at], alpha, least_share
+                &shared[at, 0], &row[0], &snapshot[at, 0], width,
+                safe_alphas[at], alpha, least_share,
             )
 
 

@@ -46,6 +46,7 @@ class Word2Vec(Predictor):
     _trim_rule: TrimRule | None = None
     _pretrained: KeyedVectors | None = None
     _freeze = False
+    _train_defaults: dict[str, Any]
 
     def __init__(
         self,
@@ -91,7 +92,7 @@ class Word2Vec(Predictor):
         self.comm = None
         self.bytes_sent = 0  # by this rank, in the latest run
         self.raw_vocab: dict[Key, int] = {}
-        self._train_defaults: dict[str, Any] = {}
+        self._train_defaults = {}
         self._recorded: Source | None = None
         self._counted_id: int | None = None  # of the corpus that `corpus_total_words` describes
 

@@ -41,7 +41,8 @@ RAW_BYTES = Decoding(errors="surrogateescape")
 
 def located(error: UnicodeDecodeError, place: str) -> UnicodeDecodeError:
     """The same error, with its place and the remedy."""
-    reason = f"{error.reason} in {place}; save it as UTF-8, or pass encoding= or unicode_errors= in Python"
+    remedy = "save it as UTF-8, or pass encoding= or unicode_errors= in Python"
+    reason = f"{error.reason} in {place}; {remedy}"
     near = max(0, error.start - 40)
     excerpt = error.object[near : error.end + 40]
     return UnicodeDecodeError(error.encoding, excerpt, error.start - near, error.end - near, reason)

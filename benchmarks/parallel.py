@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -47,6 +48,8 @@ def main() -> None:
     if given.as_rank:
         return as_rank(given.corpus, given.sg[0])
 
+    # Without this, MPICH spins while it waits, and more ranks than cores make no progress.
+    os.environ["MPIR_CVAR_ENABLE_HEAVY_YIELD"] = "1"
     for sg in given.sg:
         title = "Skip-gram" if sg else "CBOW"
         harness.heading(title, "Time", "Speed-up", "Analogies", "MB a rank sends an epoch")

@@ -1,7 +1,7 @@
 """A hash table that counts byte strings without a Python object for each."""
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
 import numpy as np
@@ -117,14 +117,23 @@ cdef class WordTable:
     def update(self, words, const int64_t[::1] counts not None):
         """Add packed words with their counts."""
         cdef Packed source = Packed(*words)
-        cdef Py_ssize_t i
+        cdef uint64_t[::1] homes = np.zeros(16, np.uint64)
+        cdef Py_ssize_t i, ahead, entry
         if counts.shape[0] != source.size:
             raise ValueError("the counts do not match the words")
         if np.min(counts, initial=0) < 0 or np.sum(counts, dtype=np.float64) > 2.0**62:
             raise ValueError("the counts are out of range")
         with nogil:
             for i in range(source.size):
-                self.prefetch_slot(source.text, source.offsets, i + AHEAD, source.size)
+                # A known word costs three dependent reads: its slot, its offset and its text.
+                ahead = min(i + 15, source.size - 1)
+                homes[i & 15] = hash_of(source.word(ahead), source.length(ahead))
+                prefetch(self.slots + (homes[i & 15] & self.mask))
+                entry = max(self.slots[homes[(i - 7) & 15] & self.mask].entry - 1, 0)
+                prefetch(self.offsets + entry)
+                prefetch(self.count_of + entry)
+                entry = max(self.slots[homes[(i - 11) & 15] & self.mask].entry - 1, 0)
+                prefetch(word_at(self, entry))
                 add_word(self, source.word(i), source.length(i), counts[i])
 
     def find(self, words):

@@ -171,3 +171,12 @@ def test_word_pairs_as_people_save_them(both, file_of, content):
 def test_unclear_word_pairs_name_their_line(both, file_of, content, line):
     with pytest.raises(ValueError, match=f"file.txt, line {line}: expected two words and a score"):
         both[0].evaluate_word_pairs(file_of(content))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_a_search_shared_among_threads(both, many_cpus, monkeypatch, dtype):
+    vectors = KeyedVectors.from_arrays(both[0].index_to_key, both[0].vectors.astype(dtype))
+    expected = vectors.most_similar("war", topn=None)
+    monkeypatch.setattr(search, "_THREAD_VALUES", len(vectors) * 10 // 3)
+    monkeypatch.setattr(search, "_BLOCK_VALUES", 1000)
+    np.testing.assert_array_equal(vectors.most_similar("war", topn=None), expected)

@@ -43,6 +43,20 @@ def blas_threads(workers: int) -> AbstractContextManager[object]:
     return threadpool_limits(thread_count(workers), "blas")
 
 
+@functools.cache
+def _standing_pool(process_id: int) -> ThreadPoolExecutor:
+    """One for each process, because threads do not survive a fork."""
+    return ThreadPoolExecutor(usable_cpus())
+
+
+def run_shares(function: Callable[[int], None], n_shares: int) -> None:
+    """function(0), function(1)... at once, for jobs too short to start threads for."""
+    others = [_standing_pool(os.getpid()).submit(function, i) for i in range(1, n_shares)]
+    function(0)
+    for future in others:
+        future.result()
+
+
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], workers: int = -1
 ) -> Iterator[Result]:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from word2vec_fast.kernels import inner
-from word2vec_fast.system.threads import ordered_map, thread_count
+from word2vec_fast.system.threads import run_shares, thread_count
 
 _BLOCK_VALUES = 1 << 19  # a block of unit rows and its scores stay in cache
-_THREAD_VALUES = 1 << 21  # less is not worth starting a thread for
+_THREAD_VALUES = 1 << 21  # less is not worth waking a thread for
 _QUERIES_AT_ONCE = 1024
 _LONGEST_INSERTION_LIST = 256  # beyond this, sorting is faster
 
@@ -48,11 +48,12 @@ def projections(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     n_threads = max(1, min(thread_count(), matrix.size // _THREAD_VALUES))
     step = len(matrix) // n_threads + 1 if is_ready else _block_rows(matrix)
 
-    def score(start: int) -> None:
-        block = np.require(matrix[start : start + step], np.float32, ["C", "A"])
-        inner.cosines(block, vector, scores[start : start + step])
+    def score(share: int) -> None:
+        for start in range(share * step, len(matrix), n_threads * step):
+            block = np.require(matrix[start : start + step], np.float32, ["C", "A"])
+            inner.cosines(block, vector, scores[start : start + step])
 
-    list(ordered_map(score, range(0, len(matrix), step), n_threads))
+    run_shares(score, n_threads)
     return scores
 
 

@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Some tools start others by name: cython-lint runs pycodestyle.
+export PATH := $(abspath $(BIN)):$(PATH)
 COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
 
 .PHONY: demo test lint sanitize

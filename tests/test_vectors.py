@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from word2vec_fast import KeyedVectors
+from word2vec_fast.kernels._transport import least_cost
 from word2vec_fast.vectors import search
 
 gensim = pytest.importorskip("gensim")
@@ -57,6 +58,16 @@ def flat(result):
 def test_queries_match_gensim(both, method, arguments):
     ours, theirs = (flat(getattr(vectors, method)(*arguments)) for vectors in both)
     assert ours == pytest.approx(theirs, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_transport_is_optimal(seed):
+    optimal = pytest.importorskip("ot")
+    random = np.random.default_rng(seed)
+    supply, demand = (random.integers(1, 5, random.integers(1, 40)) for _ in "ab")
+    costs = random.random((len(supply), len(demand))).round(1 if seed % 2 else 9)  # with ties
+    expected = optimal.emd2(supply / supply.sum(), demand / demand.sum(), costs)
+    assert least_cost(costs, supply.tolist(), demand.tolist()) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("topn", [1, 10, 300])

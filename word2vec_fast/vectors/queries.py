@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from word2vec_fast.formats.keys import Key
+from word2vec_fast.kernels._transport import least_cost
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.store import VectorStore
-from word2vec_fast.vectors.transport import earth_movers_distance
 
 logger = logging.getLogger(__name__)
 
@@ -247,10 +247,12 @@ class VectorQueries(VectorStore):
         self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True
     ) -> float:
         """Word Mover's Distance. It is infinite if either document has no known word."""
+        from scipy.spatial.distance import cdist
+
         bags = [Counter(word for word in words if word in self) for words in (document1, document2)]
         if not all(bags):
             return float("inf")
         first, second = (self.embedding_matrix(bag).astype(np.float64) for bag in bags)
         if norm:
             first, second = search.unit(first), search.unit(second)
-        return earth_movers_distance(first, list(bags[0].values()), second, list(bags[1].values()))
+        return least_cost(cdist(first, second), list(bags[0].values()), list(bags[1].values()))

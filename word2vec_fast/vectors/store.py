@@ -127,9 +127,10 @@ class VectorStore:
 
     def get_vector(self, key: Key, norm: bool = False) -> np.ndarray:
         """A read-only view of the key's row, or with `norm` a copy of length 1."""
-        vector = self.vectors[self.get_index(key)]
+        index = self.key_to_index.get(key)  # the usual case, without a call
+        vector = self.vectors[self.get_index(key) if index is None else index]
         vector = search.unit(vector) if norm else vector
-        vector.setflags(write=False)
+        vector.setflags(False)  # type: ignore[call-arg]  # a keyword doubles the time
         return vector
 
     def embedding_matrix(self, keys: Iterable[Key], missing: ArrayLike | None = None) -> np.ndarray:

@@ -1,0 +1,3 @@
+import numpy as np
+
+def least_cost(costs: np.ndarray, source_counts: list[int], sink_counts: list[int]) -> float: ...

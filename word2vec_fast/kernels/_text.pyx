@@ -10,6 +10,9 @@ from word2vec_fast.kernels._table cimport BREAK, PADDING, Packed, WordTable, add
 
 import numpy as np
 
+cdef enum:
+    RECENT_INTEGERS = 1 << 15  # looked up by their low bits, which is faster than hashing
+
 cdef extern from * nogil:
     int trailing_zeros "__builtin_ctzll"(uint64_t bits)
 
@@ -59,16 +62,23 @@ def split_integers(const int64_t[::1] values not None, const int64_t[::1] ends n
     """Like `split_text`, for integer keys. A sentence stops at each of `ends`."""
     cdef WordTable table = WordTable()
     cdef int32_t[::1] ids = np.empty(values.shape[0] + ends.shape[0], np.int32)
-    cdef Py_ssize_t i, sentence = 0
+    cdef int64_t[:, ::1] recent = np.zeros((RECENT_INTEGERS, 2), np.int64)  # value, id + 1
+    cdef Py_ssize_t i, slot, sentence = 0
     cdef uint8_t[::1] word = np.zeros(9 + PADDING, np.uint8)  # as in formats/keys.py
     with nogil:
         for i in range(values.shape[0] + 1):
             while sentence < ends.shape[0] and ends[sentence] <= i:
                 ids[i + sentence] = BREAK
                 sentence += 1
-            if i < values.shape[0]:
+            if i == values.shape[0]:
+                break
+            slot = values[i] & (RECENT_INTEGERS - 1)
+            if recent[slot, 1] and recent[slot, 0] == values[i]:
+                table.count_of[recent[slot, 1] - 1] += 1
+            else:
                 memcpy(&word[1], &values[i], 8)
-                ids[i + sentence] = add_word(table, &word[0], 9, 1)
+                recent[slot, 0], recent[slot, 1] = values[i], add_word(table, &word[0], 9, 1) + 1
+            ids[i + sentence] = recent[slot, 1] - 1
     return ids.base[:values.shape[0] + sentence], table
 
 

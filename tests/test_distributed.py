@@ -19,7 +19,7 @@ PRELUDE = f"""
         from mpi4py import MPI
         from support import *
         from word2vec_fast import *
-        from word2vec_fast.training import distributed
+        from word2vec_fast.training import exchange
         comm, sentences = MPI.COMM_WORLD, topic_sentences()
 """
 
@@ -46,7 +46,7 @@ def test_the_command_has_one_machines_vocabulary(run, corpus, tmp_path, n_ranks,
 @needs_mpi
 def test_every_rank_ends_with_the_same_model():
     code = """
-        distributed.SLAB_BYTES = 500  # many messages for a matrix, as when it is over 2 GB
+        exchange.SLAB_BYTES = 500  # many messages for a matrix, as when it is over 2 GB
         uneven, lopsided = [sentences[:100], sentences[100:]], [[], sentences]
         for shards, options in [
             (uneven, {}), (uneven, {"sg": 1, "seed": None}), (uneven, {"hs": 1, "negative": 0}),

@@ -14,6 +14,7 @@ from word2vec_fast.training.weights import Weights
 
 N_WORDS = 40
 FAST = {"pairs_in_flight": 5, "bags_in_flight": 4, "ring_size": 4, "set_reuse": 4}
+FAST |= {"batch_words": 2000, "cycles_radius": True}
 FAST["private_rows"] = dict.fromkeys(["inputs", "word_outputs", "node_outputs"], np.ones(9))
 OBJECTIVES = {"negatives": {}, "tree": {"hs": 1, "negative": 0}, "both": {"hs": 1}}
 
@@ -64,13 +65,13 @@ def assert_matches_reference(inner, size, fast, **options):
     weights, plan, tokens = setting(size, fast, **options)
     # Pairs in flight see scores that are a few steps old, which matters in proportion to alpha.
     alpha, tolerance = (2e-4, 0.012) if fast else (0.03, 0.004)
-    work = inner.Round(tokens, len(tokens), [40, 0], [70, 40], [alpha] * 3, 7, 1)
+    work = inner.Round(tokens, len(tokens), [40, 0], [70, 40], [alpha] * 3, 7, 2 if fast else 1)
     worker, reference, start = (
         inner.Worker(weights, plan),
         *(Reference(weights, plan) for _ in "ab"),
     )
-    for piece, first_token in enumerate([40, 0]):
-        groups = examples_by_set(*worker.windows.draw(work, piece), plan, weights)
+    for pieces, first_token in [([0, 1], 40)] if fast else [([0], 40), ([1], 0)]:
+        groups = examples_by_set(*worker.windows.draw(work, *pieces), plan, weights)
         sets = worker.negatives.draw(work, first_token, len(groups)) if plan.negative else groups
         for group, noise in zip(groups, sets, strict=True):
             for input_words, target in group:
@@ -142,10 +143,14 @@ def test_the_sigmoid_and_loss_hold_for_any_score(inner, score):
 
 
 def test_merging_adds_cold_rows_and_averages_hot_ones(inner):
-    shared, snapshot = np.full((3, 16), 5, np.float32), np.ones((3, 16), np.float32)
-    safe_alphas, mine = np.array([1, 0.05, 0.001], np.float32), np.full((3, 5), 9, np.float32)
-    inner.merge_rows(shared, snapshot, np.arange(3), mine, safe_alphas, 0.1, 0.25)
-    assert shared[:, 0].tolist() == [13, 9, 7]
+    matrix, rows = np.ones((4, 16), np.float32), np.arange(3)
+    replica = inner.Replica(matrix, 5)
+    matrix[:3, :5] = 5
+    assert replica.has_changed(np.arange(4)).tolist() == [1, 1, 1, 0]
+    of_two_ranks = 2 * replica.changes(rows)
+    replica.merge(rows, of_two_ranks, np.array([1, 0.05, 0.001], np.float32), 0.1, 0.25)
+    assert matrix[:, 0].tolist() == [9, 5, 3, 1]
+    assert not replica.has_changed(rows).any()
 
 
 def test_positions_beyond_32_bits(inner, tmp_path):

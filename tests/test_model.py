@@ -10,7 +10,8 @@ import pytest
 from support import assert_same_vectors, run_python, small_model, topic_accuracy, topic_sentences
 
 from word2vec_fast import RULE_DISCARD, RULE_KEEP, CallbackAny2Vec, FastText, StopTraining, Word2Vec
-from word2vec_fast.training import schedule
+from word2vec_fast.models import prediction
+from word2vec_fast.training import run, schedule
 
 OBJECTIVES = [{}, {"hs": 1, "negative": 0}, {"hs": 1}, {"softmax": True}]
 
@@ -44,11 +45,51 @@ def test_the_learning_rate_falls_linearly_to_its_floor(sentences):
     assert Word2Vec().alpha == 0.05
 
 
-def test_starting_vectors_are_the_c_tools(sentences):
-    model = small_model(vector_size=50)
-    model.build_vocab(sentences)
-    assert 0.0099 < np.abs(model.wv.vectors).max() <= 0.01
+@pytest.mark.parametrize(("exact", "common_scale"), [(True, 1), (False, 25)])
+def test_only_common_words_start_larger_than_in_the_c_tool(exact, common_scale):
+    model = small_model(vector_size=200, exact=exact)
+    model.build_vocab_from_freq({"common": 10**6, "rare": 50})
+    largest = np.abs(model.wv.vectors).max(axis=1)
+    assert largest * 200 / 0.5 == pytest.approx([common_scale, 1], rel=0.03)
     assert not model.syn1neg.any()
+
+
+@pytest.mark.parametrize("objective", OBJECTIVES[:3], ids=str)
+@pytest.mark.parametrize("options", [{}, {"sg": 1, "vector_size": 16}, {"model_type": FastText}])
+def test_a_short_run_on_a_few_rows_equals_one_on_all(sentences, monkeypatch, objective, options):
+    bucket = {"bucket": 99} if "model_type" in options else {}
+    paged = small_model(sentences, **objective, **options, **bucket)
+    paged.wv.vectors_lockf = np.linspace(0, 1, len(paged.wv))
+    whole, before = copy.deepcopy(paged), paged.wv.vectors.copy()
+    losses = []
+    for model in (paged, whole):
+        for module in (run, prediction):
+            monkeypatch.setattr(module, "is_short_run", lambda *_, on=model is paged: on)
+        model.train(sentences[:2])
+        losses.append(model.evaluate_loss(sentences[:2]))
+    assert_same_vectors(paged, whole)
+    np.testing.assert_array_equal(paged.syn1neg, whole.syn1neg)
+    np.testing.assert_array_equal(paged.syn1, whole.syn1)
+    assert losses[0] == losses[1] and (paged.wv.vectors != before).any()
+
+
+def test_a_short_run_that_diverges_leaves_the_model_as_it_was(sentences):
+    model = small_model(sentences)
+    before = copy.deepcopy(model)
+    with pytest.raises(FloatingPointError):
+        model.train(sentences[:2], epochs=1, start_alpha=1e9)
+    assert_same_vectors(model, before)
+
+
+def test_changed_counts_and_keys_reach_the_next_run(sentences):
+    used = small_model(sentences)
+    fresh = copy.deepcopy(used)
+    for model in (used, fresh):
+        model.wv.expandos["count"][:5] *= 100
+        keys = model.wv.index_to_key
+        keys[0], keys[1] = keys[1], keys[0]
+        model.train(sentences)
+    assert_same_vectors(used, fresh)
 
 
 @pytest.mark.parametrize(
@@ -178,7 +219,7 @@ def test_stopping_early_on_held_out_loss(sentences):
         if len(losses) > 1 and losses[-1] > 0.99 * losses[-2]:
             raise StopTraining
 
-    model = small_model(sentences, epochs=50, callbacks=[AtEpochEnd(watch)])
+    model = small_model(sentences, epochs=50, alpha=0.01, callbacks=[AtEpochEnd(watch)])
     assert 2 < len(losses) < 50 and losses[-1] < losses[0]
     assert model.evaluate_loss(held_out) == losses[-1]
 

@@ -61,11 +61,11 @@ def test_long_sentences_are_cut(content, n_bytes, longest):
 @given(texts, st.integers(1, 40))
 def test_encoding_depends_on_the_sentences_alone(content, n_bytes):
     encoder = encoded.Encoder(["a", "b", "é", "ab"])
-    with chunked(n_bytes), mock.patch.object(encoded, "PIECE_TOKENS", 2):
+    with chunked(n_bytes):
         source = LineSentence(io.BytesIO(content.encode())).blocks(1)
-        from_file = encoded.EncodedCorpus(map(encoder, source))
+        from_file = encoded.EncodedCorpus(map(encoder, source), 2)
         from_lists = encoded.EncodedCorpus(
-            map(encoder, blocks.sentence_blocks(plain_sentences(content)))
+            map(encoder, blocks.sentence_blocks(plain_sentences(content))), 2
         )
     assert from_file.tokens.tolist() == from_lists.tokens.tolist()
     assert from_file.bounds.tolist() == from_lists.bounds.tolist()

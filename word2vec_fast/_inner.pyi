@@ -30,8 +30,10 @@ class Round:
 
 @final
 class Windows:
-    def __init__(self, keep_thresholds: np.ndarray, radius: int, shrink: bool) -> None: ...
-    def draw(self, round: Round, piece: int) -> tuple[np.ndarray, np.ndarray]: ...
+    def __init__(
+        self, keep_thresholds: np.ndarray, radius: int, shrink: bool, cycles: bool = False
+    ) -> None: ...
+    def draw(self, round: Round, *pieces: int) -> tuple[np.ndarray, np.ndarray]: ...
 
 @final
 class NegativePool:
@@ -46,16 +48,26 @@ class Worker:
     def refresh(self) -> None: ...
     def train(self, round: Round, max_chunks: int = -1) -> int: ...
 
-def merge_rows(
-    shared: np.ndarray,
-    snapshot: np.ndarray,
-    rows: np.ndarray,
-    mine: np.ndarray,
-    safe_alphas: np.ndarray,
-    alpha: float,
-    least_share: float,
-) -> None: ...
-def changed_rows(matrix: np.ndarray, snapshot: np.ndarray, rows: np.ndarray) -> np.ndarray: ...
+@final
+class Pages:
+    shape: tuple[int, int]
+    def __init__(self, matrix: np.ndarray) -> None: ...
+    def met(self) -> tuple[np.ndarray, np.ndarray]: ...
+
+@final
+class Replica:
+    def __init__(self, matrix: np.ndarray, size: int) -> None: ...
+    def has_changed(self, rows: np.ndarray) -> np.ndarray: ...
+    def changes(self, rows: np.ndarray) -> np.ndarray: ...
+    def merge(
+        self,
+        rows: np.ndarray,
+        changes: np.ndarray,
+        safe_alphas: np.ndarray,
+        alpha: float,
+        least_share: float,
+    ) -> None: ...
+
 def cosines(matrix: np.ndarray, unit: np.ndarray, out: np.ndarray) -> None: ...
 def keep_best(
     scores: np.ndarray, first_row: int, best_scores: np.ndarray, best_rows: np.ndarray

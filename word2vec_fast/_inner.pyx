@@ -6,22 +6,24 @@ a lost update costs less than a lock would.
 
 cimport cython
 from libc.math cimport INFINITY, M_LN2, log, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 from posix.unistd cimport pread
 
 from word2vec_fast.kernels.simd cimport (
-    LANES, SLOT, if_less, larger, load, magnitude, prefetch, smaller, splat, store, store_sums, vec,
+    LANES, SLOT, if_less, larger, load, magnitude, opaque, prefetch, smaller, splat, store,
+    store_sums, vec,
 )
 
 import numpy as np
 
-from word2vec_fast.system.memory import aligned_zeros
+from word2vec_fast.system.memory import aligned_empty, aligned_zeros, padded_width
 
 include "kernels/logistic.pxi"
 include "kernels/tiles.pxi"
 include "kernels/round.pxi"
 include "kernels/windows.pxi"
+include "kernels/pages.pxi"
 include "kernels/replicas.pxi"
 include "kernels/negatives.pxi"
 include "kernels/cosines.pxi"
@@ -53,16 +55,16 @@ cdef inline Py_ssize_t distinct_run(
 ) noexcept nogil:
     """How many context words from `start` differ. Repeats in flight would overshoot together."""
     cdef int32_t seen[MAX_PAIRS]
-    cdef uint64_t bit, filter = 0
+    cdef uint64_t low, high, lows = 0, highs = 0  # a Bloom filter, which spares most searches
     cdef Py_ssize_t i, n
     for n in range(stop - start):
         seen[n] = words[start + n + (start + n >= centre)]
-        bit = <uint64_t>1 << (seen[n] & 63)
-        if filter & bit:
+        low, high = <uint64_t>1 << (seen[n] & 63), <uint64_t>1 << (seen[n] >> 3 & 63)
+        if (lows & low != 0) & (highs & high != 0):
             for i in range(n):
                 if seen[i] == seen[n]:
                     return n
-        filter |= bit
+        lows, highs = lows | low, highs | high
     return stop - start
 
 
@@ -83,8 +85,8 @@ cdef class Worker:
     cdef readonly Windows windows
     cdef readonly NegativePool negatives
     cdef bint skip_gram, mean, has_locks, has_bags, has_tree, has_negatives
-    cdef Py_ssize_t pairs_in_flight, bags_in_flight
-    cdef int32_t lead  # words between the centre and the next input row to prefetch
+    cdef Py_ssize_t pairs_in_flight, bags_in_flight, batch_words
+    cdef int32_t lead  # windows between this one and the next input row to prefetch
     cdef float least_share
     cdef Objective objective
     cdef int64_t n_examples
@@ -112,7 +114,9 @@ cdef class Worker:
             raise ValueError("rows must be padded to whole cache lines")
         if not 0 < n_words <= self.inputs.n_rows:
             raise ValueError("the input matrix does not match the vocabulary")
-        self.windows = Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
+        self.windows = Windows(
+            plan.keep_thresholds, plan.window, plan.shrink_windows, plan.cycles_radius
+        )
 
         if self.has_locks:
             self.locks = weights.locks
@@ -141,6 +145,7 @@ cdef class Worker:
         self.objective.learns, self.objective.measures_loss = plan.learns, plan.measures_loss
         self.pairs_in_flight = max(1, min(plan.pairs_in_flight, MAX_PAIRS))
         self.bags_in_flight = max(1, min(plan.bags_in_flight, MAX_BAGS))
+        self.batch_words = max(0, min(plan.batch_words, 1 << 20))
         self.least_share = plan.least_share
         self.lead = PREFETCH_DISTANCE + min(plan.window, 32)
 
@@ -249,12 +254,12 @@ cdef class Worker:
         cdef Py_ssize_t i, n_rows = 0
         cdef int32_t word
         cdef int64_t at
-        for i in range(first, stop - (skipped < stop)):
+        stop -= skipped < stop
+        if not self.has_bags:
+            self.inputs.gather(rows, words, first, stop, skipped)
+            n_rows = stop - first
+        for i in range(first, stop if self.has_bags else first):
             word = words[i + (i >= skipped)]
-            if not self.has_bags:
-                rows[n_rows] = self.inputs.row(word)
-                n_rows += 1
-                continue
             for at in range(self.bag_offsets[word], self.bag_offsets[word + 1]):
                 rows[n_rows] = self.inputs.row(self.bag_rows[at])
                 n_rows += 1
@@ -274,32 +279,34 @@ cdef class Worker:
             pool(error, rows, n_rows, scale, self.width, True)
             return
         for i in range(n_rows):
-            lock = self.locks[(rows[i] - self.inputs.shared) // self.stride]
+            lock = self.locks[self.inputs.index_of(rows[i])]
             add_scaled(rows[i], error, scale * lock, self.width)
         memset(error, 0, 4 * self.width)
 
-    cdef void train_cbow(
-        self, const int32_t* words, const Window* window, const Window* end, Py_ssize_t apart
-    ) noexcept nogil:
+    cdef void train_cbow(self, Py_ssize_t first, Py_ssize_t apart) noexcept nogil:
         """Train windows that are far apart: neighbours would update the same rows unseen."""
+        cdef const int32_t* words = self.windows.words
+        cdef const Window* window
         cdef int32_t targets[MAX_BAGS]
         cdef Py_ssize_t i, n = 0
-        while window < end:
-            self.prefetch_ahead(window.centre)
+        for i from first <= i < self.windows.n_windows by apart:
+            window = self.windows.windows + i
+            self.prefetch_ahead(i)
             targets[n] = words[window.centre]
             self.pool_bag(n, words, window.first, window.stop, window.centre)
-            window += apart
             n += 1
         self.predict_each(targets, n)
         for i in range(n):
             self.settle_bag(i)
 
-    cdef void train_skip_gram(self, const int32_t* words, const Window* window) noexcept nogil:
+    cdef void train_skip_gram(self, Py_ssize_t index) noexcept nogil:
         """Each context word predicts the centre, `pairs_in_flight` at a time."""
+        cdef const int32_t* words = self.windows.words
+        cdef const Window* window = self.windows.windows + index
         cdef float* context[MAX_PAIRS]
         cdef int32_t i, centre = window.centre, start = window.first, last = window.stop - 1
         cdef Py_ssize_t n
-        self.prefetch_ahead(window.centre)
+        self.prefetch_ahead(index)
         while start < last:
             n = distinct_run(words, start, min(start + self.pairs_in_flight, last), centre)
             if self.has_bags:
@@ -316,15 +323,14 @@ cdef class Worker:
                 for i in range(n):
                     self.settle_bag(i)
             else:
-                for i in range(start, start + n):
-                    context[i - start] = self.inputs.row(words[i + (i >= centre)])
+                self.inputs.gather(context, words, start, start + n, centre)
                 self.predict(words[centre], context, context, n)
             start += n
 
-    cdef inline void prefetch_ahead(self, int32_t centre) noexcept nogil:
+    cdef inline void prefetch_ahead(self, Py_ssize_t window) noexcept nogil:
         """Fetch the rows of words that later windows need."""
-        cdef int32_t near = self.windows.word_ahead(centre + PREFETCH_DISTANCE)
-        cdef int32_t far = self.windows.word_ahead(centre + self.lead)
+        cdef int32_t near = self.windows.centre_word(window + PREFETCH_DISTANCE)
+        cdef int32_t far = self.windows.centre_word(window + self.lead)
         cdef int64_t at
         if self.has_negatives:
             prefetch_row(self.word_rows.row(near), self.width)
@@ -334,26 +340,20 @@ cdef class Worker:
         else:
             prefetch_row(self.inputs.row(far), self.width)
         if self.has_tree:
-            prefetch(&self.path_offsets[self.windows.word_ahead(centre + 2 * self.lead)])
+            prefetch(&self.path_offsets[self.windows.centre_word(window + 2 * self.lead)])
             prefetch(&self.path_turns[self.path_offsets[far + 1] - 1])
             prefetch(&self.path_turns[self.path_offsets[far]])
             for at in range(self.path_offsets[near] + CACHED_DEPTH, self.path_offsets[near + 1]):
                 prefetch_row(self.node_rows.row(self.path_turns[at] >> 1), self.width)
 
-    cdef bint train_piece(self, Round round, Py_ssize_t piece) noexcept nogil:
-        cdef Py_ssize_t i, back, n_windows = self.windows.read(
-            &round.tokens, round.seed, round.starts[piece], round.stops[piece]
-        )
-        cdef const int32_t* words = self.windows.words
-        cdef const Window* windows = self.windows.windows
-        cdef float alpha = round.alphas[piece]
-        cdef Py_ssize_t n_turns = n_windows
+    cdef void train_windows(self, Round round, float alpha, float last_alpha) noexcept nogil:
+        cdef Py_ssize_t i, back, n_windows = self.windows.n_windows, n_turns = n_windows
         if not self.skip_gram:
             n_turns = (n_windows + self.bags_in_flight - 1) // self.bags_in_flight
-        cdef float slope = (round.alphas[piece + 1] - alpha) / max(n_turns, 1)
+        cdef float slope = (last_alpha - alpha) / max(n_turns, 1)
         for i from 0 <= i < n_windows by n_turns:  # no earlier window has looked ahead to these
             for back in range(1, 2 * self.lead - PREFETCH_DISTANCE):
-                self.prefetch_ahead(windows[i].centre - back)
+                self.prefetch_ahead(i - back)
         self.n_examples = 0
         self.objective.loss = 0
         reset_loss_terms(&self.objective)
@@ -362,28 +362,43 @@ cdef class Worker:
                 break
             self.objective.alpha = alpha + slope * i
             if self.skip_gram:
-                self.train_skip_gram(words, windows + i)
+                self.train_skip_gram(i)
             else:
-                self.train_cbow(words, windows + i, windows + n_windows, n_turns)
+                self.train_cbow(i, n_turns)
         add_up_loss(&self.objective)
-        round.finish(piece, self.n_examples, self.objective.loss)
-        return n_windows >= 0
+
+    cdef bint train_chunk(self, Round round, int64_t piece, int64_t stop) noexcept nogil:
+        """Pieces are trained in batches, so that prefetching runs on across their ends."""
+        cdef int64_t first
+        if self.has_negatives:
+            self.negatives.restart(chunk_seed(round.seed, round.starts[piece]))
+        while piece < stop:
+            first = piece
+            self.windows.clear()
+            while piece == first or (piece < stop and self.windows.n_words < self.batch_words):
+                if not self.windows.add(
+                    &round.tokens, round.seed, round.starts[piece], round.stops[piece]
+                ):
+                    return False
+                piece += 1
+            self.train_windows(round, round.alphas[first], round.alphas[piece])
+            round.finish(first, piece, self.n_examples, self.objective.loss)
+        self.exchange_private_rows(True)
+        return True
 
     def train(self, Round round not None, int64_t max_chunks=-1):
         """Train on chunks of the round until none is left. Returns how many it took."""
-        cdef int64_t first, piece, n_chunks = 0, n_pieces = round.starts.shape[0]
+        cdef int64_t first, n_chunks = 0, n_pieces = round.starts.shape[0]
         cdef bint readable = True
-        self.windows.reserve(round.longest_piece)
+        self.windows.reserve(self.batch_words + round.longest_piece)
         with nogil:
             while readable and n_chunks != max_chunks:
                 first = fetch_add(&round.next_piece, round.pieces_per_chunk, RELAXED)
                 if first >= n_pieces or atomic_load(&round.cancelled, RELAXED):
                     break
-                if self.has_negatives:
-                    self.negatives.restart(chunk_seed(round.seed, round.starts[first]))
-                for piece in range(first, min(first + round.pieces_per_chunk, n_pieces)):
-                    readable &= self.train_piece(round, piece)
-                self.exchange_private_rows(True)
+                readable = self.train_chunk(
+                    round, first, min(first + round.pieces_per_chunk, n_pieces)
+                )
                 n_chunks += 1
         if not readable:
             raise OSError(UNREADABLE)

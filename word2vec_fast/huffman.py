@@ -7,7 +7,7 @@ import numpy as np
 ROOT = -1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Tree:
     """Each entry is the turn that leads to a word or node: 2 * parent + bit.
 

@@ -1,6 +1,5 @@
 """A corpus as vocabulary rows, cut into pieces that can be trained in any order."""
 
-# Shuffling pieces this small improves the vectors; smaller ones only cost time.
 import zlib
 from collections.abc import Iterable
 
@@ -11,7 +10,6 @@ from word2vec_fast.corpus.sources import Spool
 from word2vec_fast.formats import keys
 from word2vec_fast.kernels import _table, _text
 
-PIECE_TOKENS = 250
 # Larger corpora get larger pieces, so that reading them from disk is not all seeking.
 MAX_PIECES = 1 << 19
 
@@ -35,7 +33,7 @@ class Encoder:
 class EncodedCorpus:
     """The result depends on the sentences alone, not on blocks or blank lines."""
 
-    def __init__(self, encoded_blocks: Iterable[np.ndarray]) -> None:
+    def __init__(self, encoded_blocks: Iterable[np.ndarray], piece_tokens: int = 250) -> None:
         self._spool = Spool()
         self.length = 0  # words and breaks
         self.n_words = 0
@@ -55,7 +53,7 @@ class EncodedCorpus:
             self.length += len(ids)
 
             uncut = np.concatenate([uncut, ids])
-            ends = _text.cut_pieces(uncut, PIECE_TOKENS)[:-1]  # the last piece may go on
+            ends = _text.cut_pieces(uncut, piece_tokens)[:-1]  # the last piece may go on
             bounds.append(self.length - len(uncut) + ends)
             uncut = uncut[ends[-1] :] if len(ends) else uncut
         starts = np.concatenate(bounds)

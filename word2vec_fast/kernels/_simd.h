@@ -37,6 +37,12 @@ static CYTHON_INLINE vec splat(float value) { return value - (vec){0}; }
 static CYTHON_INLINE vec magnitude(vec value) { return (vec)((lane_mask)value & INT32_MAX); }
 static CYTHON_INLINE void prefetch(const void *address) { __builtin_prefetch(address, 1); }
 
+/* Hides how an address was made, or GCC keeps a register for each offset from it. */
+static CYTHON_INLINE float *opaque(float *address) {
+    __asm__("" : "+r"(address));
+    return address;
+}
+
 /* Lane by lane, a < b ? then : otherwise. */
 static CYTHON_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
     lane_mask less = a < b;

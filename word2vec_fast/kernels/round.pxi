@@ -85,13 +85,19 @@ cdef class Round:
         """For workers in Python: record a finished piece."""
         if not 0 <= piece < self.starts.shape[0]:
             raise IndexError(piece)
-        self.finish(piece, n_examples, loss)
+        self.finish(piece, piece + 1, n_examples, loss)
 
     @property
     def is_cancelled(self):
         return self.cancelled > 0
 
-    cdef void finish(self, Py_ssize_t piece, int64_t n_examples, double loss) noexcept nogil:
-        self.piece_losses[piece] = loss
+    cdef void finish(
+        self, Py_ssize_t first, Py_ssize_t stop, int64_t n_examples, double loss
+    ) noexcept nogil:
+        """Pieces that were trained together have their loss recorded under the first."""
+        cdef int64_t piece, n_tokens = 0
+        for piece in range(first, stop):
+            n_tokens += self.stops[piece] - self.starts[piece]
+        self.piece_losses[first] = loss
         fetch_add(&self.n_examples, n_examples, RELAXED)
-        fetch_add(&self.n_tokens_done, self.stops[piece] - self.starts[piece], RELAXED)
+        fetch_add(&self.n_tokens_done, n_tokens, RELAXED)

@@ -12,3 +12,4 @@ cdef extern from "_simd.h" nogil:
     vec larger(vec a, vec b)
     void store_sums(float* target, const vec* six)
     void prefetch(const void* address)
+    float* opaque(float* address)

@@ -9,8 +9,9 @@ cdef enum:
 
 
 cdef inline void prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t k
-    for k from 0 <= k < width by CACHE_LINE:
+    """The processor follows a long row by itself."""
+    cdef Py_ssize_t k, stop = min(width, <Py_ssize_t>(16 * CACHE_LINE))
+    for k from 0 <= k < stop by CACHE_LINE:
         prefetch(row + k)
 
 
@@ -158,7 +159,7 @@ cdef inline Py_ssize_t pool_blocks(
         for v in range(n_vectors):
             held[v] = load(vector + k + v * LANES) * splat(scale) if spreads else splat(0)
         for i in range(n_rows):
-            row = rows[i] + k
+            row = opaque(rows[i] + k)
             for v in range(n_vectors):
                 if spreads:
                     store(row + v * LANES, load(row + v * LANES) + held[v])

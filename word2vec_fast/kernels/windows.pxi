@@ -27,25 +27,26 @@ cdef struct Window:
 
 @cython.final
 cdef class Windows:
-    """One thread's buffers for the windows of one piece."""
+    """One thread's buffers for the windows of a few pieces."""
 
     cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
     cdef int32_t radius
-    cdef bint shrink
+    cdef bint shrink, cycles
     cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]
     cdef int64_t slab_start, slab_stop
     cdef object buffers
     cdef int64_t capacity
     cdef int32_t* words
-    cdef int32_t last_word  # the position of the piece's last
     cdef Window* windows
+    cdef Py_ssize_t n_words, n_windows
 
-    def __cinit__(self, keep_thresholds, int32_t radius, bint shrink):
+    def __cinit__(self, keep_thresholds, int32_t radius, bint shrink, bint cycles=False):
+        """With `cycles`, radii count up from a random start, so that branches are predictable."""
         if not 0 < radius < 1 << 20:
             raise ValueError("window is out of range")
         self.keep = np.insert(keep_thresholds, 0, 0xFFFFFFFF)
         self.radius = radius
-        self.shrink = shrink
+        self.shrink, self.cycles = shrink, cycles
 
     cdef reserve(self, int64_t n_tokens):
         cdef int32_t[::1] words, windows
@@ -110,15 +111,14 @@ cdef class Windows:
                 n_found += 1
             edge += direction * n
 
-    cdef Py_ssize_t read(
-        self, Tokens* tokens, uint64_t seed, int64_t start, int64_t stop
-    ) noexcept nogil:
-        """Find the windows of tokens[start:stop]. Returns their number, or -1 on a bad read."""
+    cdef inline void clear(self) noexcept nogil:
+        self.n_words = self.n_windows = 0
+
+    cdef bint add(self, Tokens* tokens, uint64_t seed, int64_t start, int64_t stop) noexcept nogil:
+        """Add the windows of tokens[start:stop]. Returns whether they could be read."""
         cdef int32_t* words = self.words
-        cdef Window* windows = self.windows
-        cdef int32_t begin = self.radius, end = self.radius
-        cdef int32_t centre, radius = self.radius, sentence_start, sentence_stop
-        cdef Py_ssize_t n, n_before, n_after = 0, n_windows = 0
+        cdef int32_t begin = self.n_words + self.radius, end = begin
+        cdef Py_ssize_t n, n_before, n_after = 0
         cdef int64_t position = start
         self.slab_stop = 0
         while position < stop:
@@ -126,47 +126,58 @@ cdef class Windows:
                 tokens, seed, position, min(stop - position, <int64_t>SLAB), words + end
             )
             if n < 0:
-                return -1
+                return False
             end += n
             position += SLAB
         if end == begin:
-            return 0
-        self.last_word = end - 1
+            return True
         n_before = self.read_margin(tokens, seed, start, words + begin - 1, -1)
         if words[end - 1] != BREAK:
             n_after = self.read_margin(tokens, seed, stop, words + end, 1)
         if n_before < 0 or n_after < 0:
-            return -1
+            return False
+        self.n_words = end + n_after
+        self.frame(begin - n_before, begin, end, ~seed - start)
+        return True
 
-        centre = begin
-        sentence_start = begin - n_before
+    cdef void frame(
+        self, int32_t sentence_start, int32_t centre, int32_t end, uint64_t state
+    ) noexcept nogil:
+        """Put a window around each of words[centre:end] that is not alone in its sentence."""
+        cdef const int32_t* words = self.words
+        cdef Window* window = self.windows + self.n_windows
+        cdef int32_t sentence_stop, n_words = self.n_words, widest = self.radius, radius = widest
+        cdef bint draws = self.shrink
         while centre < end:
             sentence_stop = centre
-            while sentence_stop < end + n_after and words[sentence_stop] != BREAK:
+            while sentence_stop < n_words and words[sentence_stop] != BREAK:
                 sentence_stop += 1
-            if sentence_stop - sentence_start > 1:
-                while centre < min(sentence_stop, end):
-                    if self.shrink:
-                        radius = 1 + below(scramble(~seed - start - centre + begin), self.radius)
-                    windows[n_windows].centre = centre
-                    windows[n_windows].first = max(centre - radius, sentence_start)
-                    windows[n_windows].stop = min(centre + radius + 1, sentence_stop)
-                    n_windows += 1
-                    centre += 1
+            while centre < min(sentence_stop, end) and sentence_stop - sentence_start > 1:
+                if draws:
+                    radius, draws = 1 + below(scramble(state), widest), not self.cycles
+                    state -= 1
+                elif self.shrink:
+                    radius = 1 if radius == widest else radius + 1
+                window.centre = centre
+                window.first = max(centre - radius, sentence_start)
+                window.stop = min(centre + radius + 1, sentence_stop)
+                window += 1
+                centre += 1
             centre = sentence_start = sentence_stop + 1
-        return n_windows
+        self.n_windows = window - self.windows
 
-    cdef inline int32_t word_ahead(self, int32_t position) noexcept nogil:
-        """For prefetching: the word there, or any valid one."""
-        return max(self.words[max(self.radius, min(position, self.last_word))], 0)
+    cdef inline int32_t centre_word(self, Py_ssize_t window) noexcept nogil:
+        """For prefetching, so a window beyond either end stands for the nearest."""
+        return self.words[self.windows[max(0, min(window, self.n_windows - 1))].centre]
 
-    def draw(self, Round round not None, Py_ssize_t piece):
-        """Return a piece's kept words, and its (centre, first, stop) positions in them."""
-        if not 0 <= piece < round.starts.shape[0]:
-            raise IndexError(piece)
-        self.reserve(round.longest_piece)
-        n = self.read(&round.tokens, round.seed, round.starts[piece], round.stops[piece])
-        if n < 0:
-            raise OSError(UNREADABLE)
+    def draw(self, Round round not None, *pieces):
+        """Return the kept words of some pieces, and the (centre, first, stop) positions in them."""
+        cdef Py_ssize_t piece
+        check_indices(pieces, round.starts.shape[0])
+        self.reserve(len(pieces) * (round.longest_piece + 2 * self.radius))
+        self.clear()
+        for piece in pieces:
+            if not self.add(&round.tokens, round.seed, round.starts[piece], round.stops[piece]):
+                raise OSError(UNREADABLE)
         words, windows = self.buffers
-        return np.array(words), np.array(windows[:3 * n]).reshape(n, 3)
+        return np.array(words), np.array(windows[:3 * self.n_windows]).reshape(-1, 3)

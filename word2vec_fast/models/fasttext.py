@@ -37,7 +37,7 @@ class FastText(Word2Vec):
             self._random_rows(wv.vectors_ngrams, stream=1 << 32)
         wv.adjust_vectors()
 
-    def _open_inputs(self) -> Weights:
+    def _open_inputs(self, is_paged: bool) -> Weights:
         """Only the buckets that the vocabulary uses are copied, after the words' own rows."""
         wv, n_words, size = self.wv, len(self.wv), self.vector_size
         wv.vectors_vocab = as_trainable("wv.vectors_vocab", wv.vectors_vocab, (n_words, size))

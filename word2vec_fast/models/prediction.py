@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from word2vec_fast.corpus.blocks import BREAK, sentence_blocks
-from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
+from word2vec_fast.corpus.encoded import EncodedCorpus
 from word2vec_fast.corpus.sources import open_source
 from word2vec_fast.formats.keys import Key
 from word2vec_fast.kernels import inner
@@ -16,21 +16,20 @@ from word2vec_fast.models.state import ModelState
 from word2vec_fast.sampling import keep_thresholds
 from word2vec_fast.system.threads import thread_count
 from word2vec_fast.training import crew
+from word2vec_fast.training.plan import is_short_run
 from word2vec_fast.training.run import make_worker
 from word2vec_fast.vectors import search
 
 
 class Predictor(ModelState):
-    def _encoder(self) -> Encoder:
-        return Encoder(self.wv.index_to_key, self.sentence_break)
-
     def _measure(self, tokens: np.ndarray | int, bounds: np.ndarray, **changes: Any) -> inner.Round:
         """The loss of each piece, from the training step with its updates turned off."""
-        weights = self._open_weights()
+        is_short = is_short_run(self.options, len(self.wv), bounds[-1])
+        weights = self._open_weights(is_paged=is_short)
         plan = dataclasses.replace(self._plan(), learns=False, measures_loss=True, **changes)
         alphas = np.zeros(len(bounds))
         work = inner.Round(tokens, bounds[-1], bounds[:-1], bounds[1:], alphas, 0, 16)
-        n_threads = 1 if self.softmax else thread_count(self.workers)
+        n_threads = 1 if self.softmax or is_short else thread_count(self.workers)
         workers = [make_worker(self.options, weights, plan) for _ in range(n_threads)]
         with ThreadPoolExecutor(n_threads) as pool, crew.working(pool, workers, work, lambda: None):
             pass
@@ -80,7 +79,7 @@ class Predictor(ModelState):
         if not len(context):
             return None
         scores = self.syn1neg @ (context.mean(axis=0) if self.cbow_mean else context.sum(axis=0))
-        probabilities = np.exp(scores - scores.max(), dtype=np.float64)
-        probabilities /= probabilities.sum()
+        odds = np.exp(scores - scores.max())
+        total = float(odds.sum(dtype=np.float64))
         top = search.best(scores, len(scores) if topn is None else topn).tolist()
-        return [(self.wv.index_to_key[row], float(probabilities[row])) for row in top]
+        return [(self.wv.index_to_key[row], float(odds[row]) / total) for row in top]

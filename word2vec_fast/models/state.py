@@ -3,22 +3,26 @@
 import contextlib
 import dataclasses
 import threading
-from collections.abc import Iterator
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
+from word2vec_fast.corpus.encoded import Encoder
 from word2vec_fast.formats import native
 from word2vec_fast.formats.keys import Key
 from word2vec_fast.huffman import Tree
 from word2vec_fast.options import Options
 from word2vec_fast.system import files
 from word2vec_fast.system.memory import aligned_zeros, padded_width, require_memory
+from word2vec_fast.system.threads import for_slabs
 from word2vec_fast.training import softmax
-from word2vec_fast.training.plan import Plan, make_plan
+from word2vec_fast.training.plan import Plan, make_plan, starting_scales
 from word2vec_fast.training.schedule import Position
-from word2vec_fast.training.weights import Weights, as_trainable, padded
+from word2vec_fast.training.weights import Weights, as_trainable, working_copy
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
+
+Table = TypeVar("Table")
 
 _STORED_ATTRIBUTES = (
     *("corpus_count", "corpus_total_words", "corpus_total_breaks", "effective_min_count"),
@@ -66,6 +70,7 @@ class ModelState:
 
     def _reset_unstored(self) -> None:
         self._lock = threading.Lock()
+        self._tables: dict[str, tuple[Any, Any]] = {}
 
     def __getattr__(self, name: str) -> Any:
         if name in self.options_type.__dataclass_fields__:
@@ -129,20 +134,25 @@ class ModelState:
             f"lower {shrinkers} or max_final_vocab, or raise min_count",
         )
 
-    def _random_rows(self, rows: np.ndarray, stream: int) -> None:
-        """Fill with the C tool's starting values, uniform in ±0.5 / vector_size."""
-        self._generator(stream).random(dtype=np.float32, out=rows)
-        rows -= 0.5
-        rows /= self.vector_size
+    def _random_rows(self, rows: np.ndarray, stream: int, scales: np.ndarray | int = 1) -> None:
+        """Fill with the C tool's starting values, uniform in ±0.5 / vector_size, times `scales`."""
+        factors = np.broadcast_to(np.asarray(scales, np.float32) / self.vector_size, len(rows))
+
+        def fill(slab: slice) -> None:
+            values = self._generator(stream, slab.start).random(dtype=np.float32, out=rows[slab])
+            values -= 0.5
+            values *= factors[slab, None]
+
+        for_slabs(fill, rows, self.workers)
 
     def untrained_vector(self) -> np.ndarray:
         """A starting vector that belongs to no word."""
         vector = np.empty(self.vector_size, np.float32)
-        self._random_rows(vector, stream=1 << 33)
+        self._random_rows(vector[None], stream=1 << 33)
         return vector
 
-    def _generator(self, stream: int) -> "np.random.Generator":
-        return np.random.default_rng(None if self.seed is None else [self.seed % 2**64, stream])
+    def _generator(self, *stream: int) -> "np.random.Generator":
+        return np.random.default_rng(None if self.seed is None else [self.seed % 2**64, *stream])
 
     def _set_vocabulary(self, keys: list[Key], counts: np.ndarray, n_kept: int) -> None:
         """The first `n_kept` keys are the present ones, and keep their rows."""
@@ -164,7 +174,8 @@ class ModelState:
             self._tree = (
                 self._tree.extended(counts) if n_kept and self._tree else Tree.build(counts)
             )
-        self._random_rows(vectors[n_kept:], stream=n_kept)
+        scales = 1 if n_kept or self.exact else starting_scales(self.options, counts)
+        self._random_rows(vectors[n_kept:], n_kept, scales)
 
         wv, n_new = self.wv, len(keys) - n_kept
         old_columns = wv.expandos.items() if n_kept else ()
@@ -192,23 +203,35 @@ class ModelState:
                 "(with update=True to keep the present vectors)"
             )
 
+    def _table(self, name: str, inputs: Any, make: Callable[[], Table]) -> Table:
+        """Kept while its inputs stay equal, so that many short calls do not each build it."""
+        if name not in self._tables or self._tables[name][0] != inputs:
+            self._tables[name] = inputs, make()
+        return self._tables[name][1]
+
+    def _encoder(self) -> Encoder:
+        inputs = list(self.wv.index_to_key), self.sentence_break
+        return self._table("encoder", inputs, lambda: Encoder(*inputs))
+
     def _plan(self) -> Plan:
-        counts = np.asarray(self.wv.expandos.get("count", ()))
+        counts = np.array(self.wv.expandos.get("count", ()), np.float64)
         if counts.shape != (len(self.wv),) or not (counts >= 0).all():
             raise ValueError("wv.expandos['count'] must hold a count for each key")
-        return make_plan(self.options, counts, self._tree, self.corpus_total_breaks)
+        inputs = self.options, counts.tobytes(), self._tree, self.corpus_total_breaks
+        return self._table("plan", inputs, lambda: make_plan(self.options, counts, *inputs[2:]))
 
-    def _open_inputs(self) -> Weights:
+    def _open_inputs(self, is_paged: bool) -> Weights:
         shape = len(self.wv), self.vector_size
         self.wv.vectors = as_trainable("wv.vectors", self.wv.vectors, shape)
         locks = lock_factors("wv.vectors_lockf", self.wv.vectors_lockf, len(self.wv))
-        weights = Weights(self.vector_size, padded(self.wv.vectors), locks=locks)
+        inputs = working_copy(self.wv.vectors, is_paged, self.workers)
+        weights = Weights(self.vector_size, inputs, locks=locks)
         weights.origins.append((self.wv.vectors, slice(None), weights.inputs))
         return weights
 
-    def _open_weights(self) -> Weights:
+    def _open_weights(self, is_paged: bool = False) -> Weights:
         self._require_weights()
-        weights = self._open_inputs()
+        weights = self._open_inputs(is_paged)
         if weights.locks is not None:
             weights.locks = None if (weights.locks == 1).all() else np.array(weights.locks)
         for name, role, is_used in (
@@ -218,7 +241,7 @@ class ModelState:
             if is_used:
                 matrix = as_trainable(name, getattr(self, name), (len(self.wv), self.vector_size))
                 setattr(self, name, matrix)
-                setattr(weights, role, padded(matrix))
+                setattr(weights, role, working_copy(matrix, is_paged, self.workers))
                 weights.origins.append((matrix, slice(None), getattr(weights, role)))
         return weights
 

@@ -2,6 +2,7 @@
 
 import os
 import resource
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,16 @@ def padded_width(vector_size: int) -> int:
 
 
 def aligned_zeros(n_rows: int, width: int) -> np.ndarray:
+    return _aligned(np.zeros, n_rows, width)
+
+
+def aligned_empty(n_rows: int, width: int) -> np.ndarray:
+    return _aligned(np.empty, n_rows, width)
+
+
+def _aligned(allocate: Callable[..., np.ndarray], n_rows: int, width: int) -> np.ndarray:
     """A float32 matrix that starts on a cache line."""
-    block = np.zeros(n_rows * width + CACHE_LINE // 4, np.float32)
+    block = allocate(n_rows * width + CACHE_LINE // 4, np.float32)
     start = -block.ctypes.data % CACHE_LINE // 4
     return block[start : start + n_rows * width].reshape(n_rows, width)
 

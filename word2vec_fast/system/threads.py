@@ -11,6 +11,10 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
+import numpy as np
+
+SLAB_VALUES = 1 << 20
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -78,3 +82,10 @@ def ordered_map(
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def for_slabs(function: Callable[[slice], object], matrix: np.ndarray, workers: int) -> None:
+    """Call it on every slab of rows. Slabs do not depend on `workers`, so results need not."""
+    step = SLAB_VALUES // matrix.shape[1] + 1
+    slabs = (slice(start, start + step) for start in range(0, len(matrix), step))
+    deque(ordered_map(function, slabs, workers), maxlen=0)

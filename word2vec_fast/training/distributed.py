@@ -2,32 +2,23 @@
 
 import contextlib
 import dataclasses
-import hashlib
-import math
 import sys
 import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from word2vec_fast.corpus.blocks import Block
 from word2vec_fast.corpus.readers import LineSentence
 from word2vec_fast.corpus.sources import Source
-from word2vec_fast.kernels import inner
 from word2vec_fast.system import files, text
-from word2vec_fast.training import merging
+from word2vec_fast.training import exchange
+from word2vec_fast.training.schedule import Position
 from word2vec_fast.training.weights import Weights
 from word2vec_fast.vocabulary import Tally
-
-SLAB_BYTES = 1 << 26  # of a matrix in one exchange, so that no message nears MPI's 2 GB limit
-ROUNDS_PER_RANK = 64  # in an epoch, for each rank beyond the first
-SHORTEST_ROUND = 4_000  # tokens, over all ranks
-# A row is merged once it has taken about this load, so that cold rows travel seldom.
-LOAD_BETWEEN_MERGES = 30
-LEAST_FULL_MERGES = 2  # in an epoch; checkpoints can be made only at these
 
 
 def world() -> Any:
@@ -58,13 +49,6 @@ def aborting(comm: Any) -> Iterator[None]:
         raise
 
 
-class _Replica(NamedTuple):
-    snapshot: np.ndarray  # each row as it was last merged
-    rows: np.ndarray  # by rising period
-    periods: np.ndarray  # rounds between the merges of each of `rows`: powers of two
-    safe_alphas: np.ndarray  # by row
-
-
 class Ranks:
     def __init__(self, comm: Any) -> None:
         world()
@@ -76,7 +60,8 @@ class Ranks:
         self.n_bytes_sent = 0
         self._n_cut_lines = 0
         self._epoch_tokens = self._n_rounds = 0
-        self._replicas: dict[str, _Replica] = {}
+        self._exchanges: list[exchange.Exchange] = []
+        self._planned_epoch: int | None = None
 
     def total(self, value: Any) -> Any:
         return sum(self._comm.allgather(value))
@@ -85,6 +70,8 @@ class Ranks:
         return self._comm.bcast(value)
 
     def require_same(self, what: str, value: Any) -> None:
+        import hashlib  # slow to import, and one machine never needs it
+
         digest = hashlib.sha256(repr(value).encode()).digest()
         if len(set(self._comm.allgather(digest))) > 1:
             raise ValueError(f"the ranks have different {what}; give each the same")
@@ -131,66 +118,32 @@ class Ranks:
         return whole
 
     def plan_rounds(self, n_tokens: int) -> int:
-        """The number of rounds in an epoch: a power of two, the same on every rank."""
+        """The number of rounds in an epoch, the same on every rank and in every epoch."""
         self._epoch_tokens = self.total(n_tokens)
-        wanted = min(ROUNDS_PER_RANK * (self.size - 1), self._epoch_tokens / SHORTEST_ROUND)
-        wanted = max(wanted, LEAST_FULL_MERGES)
-        self._n_rounds = self._n_rounds or 1 << math.ceil(math.log2(wanted))
+        self._n_rounds = self._n_rounds or exchange.rounds_in_epoch(self._epoch_tokens, self.size)
         return self._n_rounds
 
     def are_in_step(self, n_rounds_done: int) -> bool:
         """Whether every row has just been merged."""
-        return n_rounds_done % (self._n_rounds // LEAST_FULL_MERGES) == 0
+        return n_rounds_done % (self._n_rounds // exchange.LEAST_FULL_MERGES) == 0
 
     def start_from(self, weights: Weights, loads: dict[str, np.ndarray]) -> None:
-        """Give every rank the first one's weights, and choose how often to merge each row."""
-        self._replicas = {}
-        for name, load in loads.items():
-            matrix = getattr(weights, name)
-            for rows in _slabs(matrix, len(matrix)):
-                self._comm.Bcast(matrix[rows])
-            per_round = np.maximum(load * self._epoch_tokens / self._n_rounds, 1e-9)
-            periods = np.clip(
-                LOAD_BETWEEN_MERGES / per_round, 1, self._n_rounds // LEAST_FULL_MERGES
-            )
-            periods = 2 ** np.log2(periods).astype(np.int64)
-            order = np.argsort(periods, kind="stable")
-            safe_alphas = merging.safe_alphas(per_round * periods)
-            self._replicas[name] = _Replica(matrix.copy(), order, periods[order], safe_alphas)
+        self._exchanges = [
+            exchange.Exchange(self._comm, getattr(weights, name), weights.vector_size, load)
+            for name, load in loads.items()
+        ]
+        self._planned_epoch = None
 
-    def synchronise(self, weights: Weights, n_rounds_done: int, alpha: float) -> None:
-        longest_due = n_rounds_done & -n_rounds_done
-        for name, replica in self._replicas.items():
-            matrix = getattr(weights, name)
-            for part in _slabs(matrix, int(np.searchsorted(replica.periods, longest_due, "right"))):
-                self._merge(matrix, replica, replica.rows[part], weights.vector_size, alpha)
-
-    def _merge(
-        self, matrix: np.ndarray, replica: _Replica, due: np.ndarray, size: int, alpha: float
-    ) -> None:
-        """Send each touched row to its owner, who merges the versions and tells everyone."""
-        snapshot, floor = replica.snapshot, merging.least_share(self.size)
-        touched = inner.changed_rows(matrix, snapshot, due)
-        parts = [touched[touched % self.size == owner] for owner in range(self.size)]
-        outgoing = [(rows, matrix[rows, :size]) for rows in parts]
-        versions = self._comm.alltoall(outgoing)
-
-        mine = np.unique(np.concatenate([rows for rows, _ in versions]))
-        matrix[mine] = snapshot[mine]
-        for rows, values in versions:
-            inner.merge_rows(matrix, snapshot, rows, values, replica.safe_alphas, alpha, floor)
-        merged = mine, matrix[mine, :size]
-        for rows, values in self._comm.allgather(merged):
-            matrix[rows, :size] = snapshot[rows, :size] = values
-
-        del outgoing[self.rank]
-        messages = outgoing + [merged] * (self.size - 1)
-        self.n_bytes_sent += sum(rows.nbytes + values.nbytes for rows, values in messages)
-
-
-def _slabs(matrix: np.ndarray, n_rows: int) -> list[slice]:
-    step = max(1, SLAB_BYTES // matrix[0].nbytes)
-    return [slice(start, min(start + step, n_rows)) for start in range(0, n_rows, step)]
+    def synchronise(self, position: Position) -> None:
+        """Call it after each round."""
+        n_done = position.n_rounds_done
+        first, last, alpha = position.alphas(np.array([0, 1, (n_done - 1) / self._n_rounds]))
+        for matrix in self._exchanges:
+            if self._planned_epoch != position.epoch:
+                matrix.plan_epoch(self._epoch_tokens, self._n_rounds, max(first, last))
+            # What a ring sends from each rank; MPI chooses the real route.
+            self.n_bytes_sent += matrix.merge(n_done, alpha) * 2 * (self.size - 1) // self.size
+        self._planned_epoch = position.epoch
 
 
 def _boundary(path: files.FilePath, offset: int) -> int:

@@ -11,8 +11,16 @@ from word2vec_fast.options import Options
 from word2vec_fast.training import merging
 from word2vec_fast.training.weights import Weights
 
+# The sizes of shuffled pieces that gave the best analogies.
+SKIP_GRAM_PIECE_TOKENS = 300
+CBOW_PIECE_TOKENS = 1_000
+# A starting vector grows by the C tool's size for each this many steps that its word will take.
+STEPS_PER_STARTING_SIZE = 150
+LARGEST_STARTING_SCALE = 25
+
 PAIRS_IN_FLIGHT = 10
 BAGS_IN_FLIGHT = 4
+BATCH_WORDS = 4_000  # of pieces whose windows are prefetched as one stream
 # Steps in flight add up unseen, so a higher learning rate allows fewer.
 MOST_ALPHA_IN_FLIGHT = 0.25
 # CBOW windows in flight do not see each other's steps, so they must rarely share a word.
@@ -21,13 +29,14 @@ MOST_SHARED_WORDS = 0.05
 # nearer ones, let the same input words meet it again and again, and cost points of analogies.
 SET_REUSE = 8
 # A short run must still draw each word as a negative many times.
-LEAST_DRAWS_PER_WORD = 50
+LEAST_DRAWS_PER_WORD = 250
 
 # Threads merge their private rows after each chunk. Longer chunks allow more private rows
 # and less traffic between cores, but what all threads hold unmerged must stay small, both
 # in tokens and as a share of the run.
 UNMERGED_TOKENS = 64_000  # for two threads; half as many for more
-UNMERGED_SHARE = 0.003
+UNMERGED_SHARE = 0.05  # divided by the threads, since more of them lose more by averaging
+LEAST_UNMERGED_SHARE = 0.003
 SHORTEST_CHUNK = 1_000  # below this, rows are shared plainly
 TOKENS_PER_PRIVATE_ROW = {"inputs": 32, "word_outputs": 16, "node_outputs": 16}
 _USUAL_ROWS = 6  # a load of 1 is one step against this many output rows
@@ -50,6 +59,8 @@ class Plan:
     # These values are the C tool's procedure; `with_shortcuts` gives the default mode's.
     pairs_in_flight: int = 1
     bags_in_flight: int = 1
+    batch_words: int = 0
+    cycles_radius: bool = False
     ring_size: int = 1
     set_reuse: int = 1
     private_rows: dict[str, np.ndarray] = field(default_factory=dict)  # safe alphas, by matrix
@@ -100,10 +111,31 @@ def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks:
     )
 
 
+def piece_tokens(options: Options) -> int:
+    return SKIP_GRAM_PIECE_TOKENS if options.sg else CBOW_PIECE_TOKENS
+
+
+def starting_scales(options: Options, counts: np.ndarray) -> np.ndarray:
+    """Factors on the C tool's starting vectors, which are so small that learning starts slowly.
+
+    Only words that will be trained enough to forget their start get a larger one.
+    """
+    pace = min(options.first_alpha / (0.025 if options.sg else 0.05), 1)
+    n_steps = counts * sampling.keep_probabilities(counts, options.sample) * options.epochs * pace
+    largest = LARGEST_STARTING_SCALE * min(options.vector_size / 100, 1) ** 0.5
+    return np.clip(n_steps / STEPS_PER_STARTING_SIZE, 1, largest).astype(np.float32)
+
+
+def is_short_run(options: Options, n_words: int, n_tokens: float) -> bool:
+    """Whether one thread would finish in about the time that copying the model takes."""
+    return not options.softmax and n_tokens * max(options.window, 5) < 5 * n_words
+
+
 def chunk_tokens(n_tokens: float, n_threads: int) -> int:
     """For a run of `n_tokens` over all epochs."""
     usual = max(UNMERGED_TOKENS // (n_threads if n_threads <= 2 else 2 * n_threads), SHORTEST_CHUNK)
-    return min(usual, int(UNMERGED_SHARE * n_tokens / n_threads))
+    share = max(UNMERGED_SHARE / n_threads, LEAST_UNMERGED_SHARE)
+    return min(usual, int(share * n_tokens / n_threads))
 
 
 def with_shortcuts(
@@ -113,7 +145,10 @@ def with_shortcuts(
     kept = np.maximum(plan.counts, 1) * (plan.keep_thresholds + 1.0)
     same_word_chance = (kept**2).sum() / kept.sum() ** 2
     are_windows_apart = plan.window <= 16 and 2 * plan.window * same_word_chance < MOST_SHARED_WORDS
-    most_reuse = np.clip(n_tokens / (len(kept) * LEAST_DRAWS_PER_WORD), 1, SET_REUSE)
+    shares_negatives = are_windows_apart and plan.negative > 0
+    most_reuse = np.clip(
+        n_tokens * plan.negative / (len(kept) * LEAST_DRAWS_PER_WORD), 1, SET_REUSE
+    )
     reuse = 1 << int(np.log2(most_reuse))
     most_steps = max(1, round(MOST_ALPHA_IN_FLIGHT / max(alpha, 1e-3)))
     chunk = chunk_tokens(n_tokens, n_threads)
@@ -125,7 +160,9 @@ def with_shortcuts(
     return dataclasses.replace(
         plan,
         pairs_in_flight=min(PAIRS_IN_FLIGHT, most_steps),
-        bags_in_flight=min(BAGS_IN_FLIGHT, most_steps) if are_windows_apart else 1,
+        bags_in_flight=min(BAGS_IN_FLIGHT, most_steps) if shares_negatives else 1,
+        batch_words=BATCH_WORDS,
+        cycles_radius=True,
         ring_size=reuse,
         set_reuse=reuse,
         private_rows=private_rows,

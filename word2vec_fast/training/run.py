@@ -21,7 +21,7 @@ from word2vec_fast.options import Options
 from word2vec_fast.system.threads import blas_threads, ordered_map, thread_count
 from word2vec_fast.training import crew, schedule
 from word2vec_fast.training.callbacks import StopTraining
-from word2vec_fast.training.plan import Plan, with_shortcuts
+from word2vec_fast.training.plan import Plan, is_short_run, piece_tokens, with_shortcuts
 from word2vec_fast.training.progress import Report
 from word2vec_fast.training.softmax import SoftmaxWorker
 from word2vec_fast.training.weights import Weights
@@ -40,7 +40,7 @@ class Trainee(Protocol):
 
     def _plan(self) -> Plan: ...
 
-    def _open_weights(self) -> Weights: ...
+    def _open_weights(self, is_paged: bool) -> Weights: ...
 
     def _write_back(self, weights: Weights, and_close: bool = False) -> None: ...
 
@@ -108,7 +108,10 @@ class Run:
 
     def _encode(self) -> EncodedCorpus:
         blocks = self._read()
-        corpus = EncodedCorpus(ordered_map(self.encoder, blocks, self.model.options.workers))
+        options = self.model.options
+        corpus = EncodedCorpus(
+            ordered_map(self.encoder, blocks, options.workers), piece_tokens(options)
+        )
         # From here on the run needs the ids alone, and a recording can free its disk space.
         if not self.source.may_change:
             self.source = Source(lambda: iter(()), None, is_one_shot=self.source.is_one_shot)
@@ -143,14 +146,16 @@ class Run:
         if self._total(stops):  # if any rank stops, all do
             raise StopTraining
 
-    def _open_weights(self, stretch: schedule.Stretch) -> Weights:
+    def _open_weights(self, stretch: schedule.Stretch) -> None:
         if self._weights is None:
             options, corpus = self.model.options, stretch.corpus
-            weights = self.model._open_weights()
             plan = dataclasses.replace(
                 self.model._plan(), measures_loss=self.position.measures_loss
             )
-            n_threads = min(self._n_threads, len(corpus.bounds) - 1)
+            is_short = is_short_run(options, len(plan.counts), stretch.run_tokens)
+            is_paged = is_short and not self.ranks
+            weights = self.model._open_weights(is_paged)
+            n_threads = 1 if is_paged else min(self._n_threads, len(corpus.bounds) - 1)
             if not options.exact:
                 plan = with_shortcuts(
                     plan, weights, self.position.highest_alpha, stretch.run_tokens, n_threads
@@ -159,7 +164,6 @@ class Run:
             self._weights = weights
             if self.ranks:
                 self.ranks.start_from(weights, plan.loads(weights))
-        return self._weights
 
     def _close_weights(self) -> None:
         weights, self._weights, self._workers = self._weights, None, []
@@ -171,10 +175,10 @@ class Run:
         return self.source.may_change and not self.ranks
 
     def _stretches(self) -> Iterator[schedule.Stretch]:
-        position, shuffle = self.position, not self.model.options.exact
+        position, options = self.position, self.model.options
         if self._is_streamed:
             return schedule.streamed_stretches(
-                self._read(), self.encoder, position, shuffle, self._n_threads
+                self._read(), self.encoder, position, options, self._n_threads
             )
         corpus = self._corpus or self._encode()
         if self.ranks:
@@ -183,7 +187,7 @@ class Run:
             position.n_rounds = corpus.length // (schedule.ROUND_TOKENS * self._n_threads) + 1
         part = self.ranks.rank if self.ranks else 0
         return schedule.stretches(
-            corpus, position, shuffle, self._n_threads, position.n_rounds, part=part
+            corpus, position, not options.exact, self._n_threads, position.n_rounds, part=part
         )
 
     def _train_epoch(self, pool: ThreadPoolExecutor) -> None:
@@ -196,7 +200,7 @@ class Run:
             stretches = itertools.islice(stretches, position.n_rounds_done - 1, None)
         stretch = next(stretches, None)
         while stretch:
-            weights = self._open_weights(stretch)
+            self._open_weights(stretch)
             with crew.working(pool, self._workers, stretch.round, self._poller(stretch)):
                 upcoming = next(stretches, None)
             self.n_tokens += stretch.round.n_tokens
@@ -204,11 +208,11 @@ class Run:
             self.n_words += round(
                 stretch.round.n_tokens * stretch.corpus.n_words / max(stretch.corpus.length, 1)
             )
-            if self.ranks:
-                alpha = float(position.alphas(np.array(position.n_rounds_done / position.n_rounds)))
-                self.ranks.synchronise(weights, position.n_rounds_done + 1, alpha)
-            position.epoch_loss += self._total(float(stretch.round.losses.sum()))
+            if position.measures_loss:
+                position.epoch_loss += self._total(float(stretch.round.losses.sum()))
             position.n_rounds_done += 1
+            if self.ranks:
+                self.ranks.synchronise(position)
             covered, stretch = stretch.end, upcoming
             if stretch and (not self.ranks or self.ranks.are_in_step(position.n_rounds_done)):
                 self._checkpoint()

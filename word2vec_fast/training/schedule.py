@@ -10,7 +10,8 @@ import numpy as np
 from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.kernels import inner
-from word2vec_fast.training.plan import SHORTEST_CHUNK, chunk_tokens
+from word2vec_fast.options import Options
+from word2vec_fast.training.plan import SHORTEST_CHUNK, chunk_tokens, piece_tokens
 
 LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
 ROUND_TOKENS = 1 << 23  # for each thread, between chances of a checkpoint
@@ -96,7 +97,7 @@ def stretches(
 
 
 def streamed_stretches(
-    blocks: Iterable[Block], encoder: Encoder, position: Position, shuffle: bool, n_threads: int
+    blocks: Iterable[Block], encoder: Encoder, position: Position, options: Options, n_threads: int
 ) -> Iterator[Stretch]:
     assert position.extent is not None
     blocks, done, extent = iter(blocks), 0.0, Extent(*position.extent)
@@ -109,6 +110,5 @@ def streamed_stretches(
                 break
         if not encoded:
             return
-        yield from stretches(
-            EncodedCorpus(encoded), position, shuffle, n_threads, 1, (begin, done), part
-        )
+        corpus = EncodedCorpus(encoded, piece_tokens(options))
+        yield from stretches(corpus, position, not options.exact, n_threads, 1, (begin, done), part)

@@ -65,9 +65,13 @@ class SoftmaxWorker:
         words, windows = self._windows.draw(work, piece)
         if not len(windows):
             return 0, 0
-        top_share = np.bincount(words[windows[:, 0]]).max() / len(windows)
-        n_targets = (windows[:, 2] - windows[:, 1] - 1).mean()
-        load = max(alpha * top_share * (n_targets if self._plan.skip_gram else 1), 1e-9)
+        centres = words[windows[:, 0]]
+        n_near = (windows[:, 2] - windows[:, 1] - 1).mean()
+        top_share = np.bincount(centres).max() / len(windows)
+        # Input rows that many windows share add up their steps too.
+        uses = np.bincount(self._input_rows(np.arange(len(centres)), centres)[1])
+        overlap = n_near * (uses @ uses) / uses.sum() / len(windows)
+        load = max(alpha * max(top_share * (n_near if self._plan.skip_gram else 1), overlap), 1e-9)
         size = int(np.clip(MAX_STEP_ON_ONE_WORD / load, 1, MAX_BATCH))
         n_examples, loss = 0, 0.0
         for start in range(0, len(windows), size):
@@ -76,6 +80,14 @@ class SoftmaxWorker:
             n_more, more_loss = self.step(words, windows[start : start + size], alpha)
             n_examples, loss = n_examples + n_more, loss + more_loss
         return n_examples, loss
+
+    def _input_rows(self, bag_of: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(bag, row) pairs for (bag, word) pairs."""
+        if self._weights.bags is None:
+            return bag_of, words
+        offsets, rows = self._weights.bags
+        word_of, places = _ranges(offsets[words], offsets[words + 1])
+        return bag_of[word_of], rows[places]
 
     def step(self, words: np.ndarray, windows: np.ndarray, alpha: float) -> tuple[int, float]:
         """One gradient step on some windows. Returns the number of predictions and their loss."""
@@ -90,10 +102,7 @@ class SoftmaxWorker:
         (bag_of, rows), (examples, targets) = (
             (centres, context) if plan.skip_gram else (context, centres)
         )
-        if weights.bags is not None:
-            offsets, bag_rows = weights.bags
-            word_of, places = _ranges(offsets[rows], offsets[rows + 1])
-            bag_of, rows = bag_of[word_of], bag_rows[places]
+        bag_of, rows = self._input_rows(bag_of, rows)
 
         used, columns = np.unique(rows, return_inverse=True)
         bags: Any = sparse.csr_array((np.ones(len(rows), np.float32), (bag_of, columns)))

@@ -1,10 +1,13 @@
 """The matrices as the kernel needs them: checked, writable, aligned and padded."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
+from word2vec_fast.kernels import inner
 from word2vec_fast.system.memory import CACHE_LINE, aligned_zeros, padded_width
+from word2vec_fast.system.threads import for_slabs
 
 # Healthy weights are of order 1. Runaway ones can stay finite for many epochs.
 DIVERGED = 1e6
@@ -18,13 +21,15 @@ def as_trainable(name: str, array: object, shape: tuple[int, int]) -> np.ndarray
     return np.require(array, np.float32, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])
 
 
-def padded(matrix: np.ndarray) -> np.ndarray:
-    """A working copy, or the matrix itself if its rows already fill cache lines."""
+def working_copy(matrix: np.ndarray, is_paged: bool, workers: int) -> Any:
+    """A padded copy, `Pages` of one, or the matrix itself if its rows already fill cache lines."""
     n_rows, size = matrix.shape
+    if is_paged:
+        return inner.Pages(matrix)
     if size == padded_width(size) and matrix.ctypes.data % CACHE_LINE == 0:
         return matrix
     copy = aligned_zeros(n_rows, padded_width(size))
-    copy[:, :size] = matrix
+    for_slabs(lambda rows: np.copyto(copy[rows, :size], matrix[rows]), matrix, workers)
     return copy
 
 
@@ -39,12 +44,9 @@ class Weights:
     # (the caller's array, its rows, their working copy)
     origins: list[tuple[np.ndarray, slice | np.ndarray, np.ndarray]] = field(default_factory=list)
 
-    @property
-    def matrices(self) -> list[np.ndarray]:
-        return [m for m in (self.inputs, self.word_outputs, self.node_outputs) if m is not None]
-
     def is_sane(self) -> bool:
-        return all(m.min() > -DIVERGED and m.max() < DIVERGED for m in self.matrices)
+        copies = (_rows_and_values(rows, working)[1] for _, rows, working in self.origins)
+        return all(m.min(initial=0) > -DIVERGED and m.max(initial=0) < DIVERGED for m in copies)
 
     def write_back(self, and_close: bool = False) -> None:
         """Closing frees each copy before the next is written, which lowers the peak."""
@@ -54,4 +56,9 @@ class Weights:
         while origins:
             original, rows, working = origins.pop(0)
             if working is not original:
+                rows, working = _rows_and_values(rows, working)
                 original[rows] = working[:, : self.vector_size]
+
+
+def _rows_and_values(rows: slice | np.ndarray, working: Any) -> tuple[Any, np.ndarray]:
+    return working.met() if isinstance(working, inner.Pages) else (rows, working)

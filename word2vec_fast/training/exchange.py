@@ -1,0 +1,80 @@
+"""When each row of the ranks' replicas is merged, and how it travels."""
+
+import math
+import os
+from typing import Any
+
+import numpy as np
+
+from word2vec_fast.kernels import inner
+from word2vec_fast.training import merging
+
+SLAB_BYTES = 1 << 21  # of a matrix in one message: in cache, and far from MPI's 2 GB limit
+# The hottest rows are merged after each round. With fewer rounds they learn too slowly.
+LEAST_ROUNDS = 256
+ROUNDS_PER_RANK = 64
+SHORTEST_ROUND = 4_000  # tokens, over all ranks
+FEW_RANKS = 6
+LEAST_FULL_MERGES = 2  # in an epoch; checkpoints can be made only at these
+
+
+def rounds_in_epoch(n_tokens: int, n_ranks: int) -> int:
+    wanted = min(max(LEAST_ROUNDS, ROUNDS_PER_RANK * n_ranks), n_tokens / SHORTEST_ROUND)
+    return 1 << math.ceil(math.log2(max(wanted if n_ranks > 1 else 0, LEAST_FULL_MERGES)))
+
+
+def periods(round_loads: np.ndarray, alpha: float, n_rounds: int, n_ranks: int) -> np.ndarray:
+    """Rounds between each row's merges: powers of two, so that a few lists of rows fall due.
+
+    A row waits for as long as its changes can simply be added. Few ranks wait longer,
+    because their least share is not far below 1.
+    """
+    step = merging.SAFE_STEP * max(1, FEW_RANKS / n_ranks)
+    longest = step / np.maximum(round_loads * alpha, 1e-12)
+    return 2 ** np.log2(np.clip(longest, 1, n_rounds // LEAST_FULL_MERGES)).astype(np.int64)
+
+
+class Exchange:
+    """One matrix, kept in step over the ranks. Each starts from the first one's values."""
+
+    def __init__(self, comm: Any, matrix: np.ndarray, size: int, loads: np.ndarray) -> None:
+        for rows in _slabs(*matrix.shape):
+            comm.Bcast(matrix[rows])
+        self._comm, self._size, self._loads = comm, size, loads
+        self._replica = inner.Replica(matrix, size)
+
+    def plan_epoch(self, n_tokens: int, n_rounds: int, alpha: float) -> None:
+        loads = self._loads * n_tokens / n_rounds
+        # Rounding may differ between processors, and the ranks must agree on what is due.
+        waits = periods(loads, alpha, n_rounds, self._comm.size)
+        safe_alphas = merging.safe_alphas(loads * waits)
+        for table in (waits, safe_alphas):
+            self._comm.Bcast(table)
+        self._rows = np.argsort(waits, kind="stable")
+        self._periods, self._safe_alphas = waits[self._rows], safe_alphas
+
+    def merge(self, n_rounds_done: int, alpha: float) -> int:
+        """Merge the rows that are due, and that some rank has changed. Returns the bytes summed."""
+        from mpi4py import MPI
+
+        due = self._rows[: np.searchsorted(self._periods, n_rounds_done & -n_rounds_done, "right")]
+        touched = due[self._reduce(self._replica.has_changed(due), MPI.BOR) > 0]
+        least_share = merging.least_share(self._comm.size)
+        for slab in _slabs(len(touched), self._size):
+            rows = touched[slab]
+            changes = self._reduce(self._replica.changes(rows), MPI.SUM)
+            self._replica.merge(rows, changes, self._safe_alphas[rows], alpha, least_share)
+        return len(due) + 4 * self._size * len(touched)
+
+    def _reduce(self, values: np.ndarray, operation: Any) -> np.ndarray:
+        from mpi4py import MPI
+
+        request = self._comm.Iallreduce(MPI.IN_PLACE, values, operation)
+        while not request.Test():
+            os.sched_yield()  # MPI's own wait spins, which starves ranks that share the core
+        return values
+
+
+def _slabs(n_rows: int, width: int) -> list[slice]:
+    step = max(1, SLAB_BYTES // (4 * width))
+    return [slice(start, start + step) for start in range(0, n_rows, step)]

@@ -117,6 +117,12 @@ def main() -> None:
         if job is graph:
             ours = measure(job, SIDES[0], path, n_seeds, 2, True)
             harness.comparison("Graph, ours from an array", ours[0], theirs[0], ours[1], theirs[1])
+            alone = isolated(job, SIDES[0], path, 1, 1)[0]
+            gains = [alone / isolated(job, SIDES[0], path, seed, 2)[0] for seed in range(3)]
+            gain = f"{statistics.median(gains):.2f}× (worst {min(gains):.2f}×)"
+            harness.row(
+                "Graph, 1 worker, and the gain of 2", harness.duration(alone), "", gain, "", ""
+            )
         if job is not text:
             quality = measure(job, SIDES[0], path, n_seeds, 16)[1]
             harness.row(f"{name}, 16 workers in lockstep", "", "", "", quality, "")

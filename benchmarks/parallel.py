@@ -3,10 +3,10 @@
 import argparse
 import contextlib
 import json
-import os
 import statistics
 import subprocess
 import sys
+from unittest import mock
 
 import harness
 from harness import duration, isolated, row
@@ -19,6 +19,22 @@ def with_threads(corpus: str, sg: int, workers: int, mode: str) -> tuple[float, 
     with many_cores(in_lockstep=True) if mode else contextlib.nullcontext():
         seconds, model = harness.timed(lambda: Word2Vec(corpus_file=corpus, sg=sg, workers=workers))
     return seconds, harness.scores(model.wv)[0]
+
+
+def multiply_adds(corpus: str) -> tuple[float, float]:
+    """Rates of the kernel and of BLAS. A pair makes three for each value of its six rows."""
+    import numpy as np
+    from threadpoolctl import threadpool_limits
+
+    from word2vec_fast import Word2Vec
+    from word2vec_fast.training.run import Run
+
+    with mock.patch.object(Run, "execute", autospec=True, side_effect=Run.execute) as execute:
+        model = Word2Vec(corpus_file=corpus, sg=1, workers=1, epochs=2)
+    n_pairs, square = execute.call_args.args[0].n_examples, np.ones((3072, 3072), np.float32)
+    with threadpool_limits(1):
+        peak = len(square) ** 3 / harness.median_seconds(lambda: square @ square, 2)
+    return n_pairs * 3 * 6 * model.vector_size / model.total_train_time, peak
 
 
 def as_rank(corpus: str, sg: int) -> None:
@@ -48,8 +64,10 @@ def main() -> None:
     if given.as_rank:
         return as_rank(given.corpus, given.sg[0])
 
-    # Without this, MPICH spins while it waits, and more ranks than cores make no progress.
-    os.environ["MPIR_CVAR_ENABLE_HEAVY_YIELD"] = "1"
+    harness.heading("One thread, skip-gram", "Multiply-adds a second", "Share of the peak")
+    ours, peak = isolated(multiply_adds, given.corpus)
+    row("The kernel, less its padding", f"{ours / 1e9:.1f} billion", f"{ours / peak:.0%}")
+    row("A large matrix product in BLAS", f"{peak / 1e9:.1f} billion", "")
     for sg in given.sg:
         title = "Skip-gram" if sg else "CBOW"
         harness.heading(title, "Time", "Speed-up", "Analogies", "MB a rank sends an epoch")

@@ -67,6 +67,12 @@ def test_every_rank_ends_with_the_same_model():
                     raise StopTraining
 
         assert small_model(sentences, comm=comm, callbacks=[Stop()]).n_epochs_trained == 1
+
+        class Slow(CallbackAny2Vec):
+            def on_epoch_end(self, model):
+                model.alpha /= 2 + comm.rank
+
+        assert_same_vectors(*comm.allgather(small_model(sentences, comm=comm, callbacks=[Slow()])))
     """
     result = launch(2, PRELUDE + code)
     assert result.returncode == 0, result.stderr
@@ -77,6 +83,13 @@ def test_an_error_on_one_rank_ends_the_job_with_its_cause():
     result = launch(2, PRELUDE + "        small_model(sentences + [[None]] * comm.rank, comm=comm)")
     assert result.returncode != 0
     assert "rank 1 failed: ValueError: sentence 600 holds None" in result.stderr
+
+
+@needs_mpi
+def test_ranks_that_train_differently_are_refused():
+    code = "        small_model(sentences, comm=comm).train(sentences, compute_loss=comm.rank)"
+    result = launch(2, PRELUDE + code)
+    assert result.returncode != 0 and "the ranks have different options" in result.stderr
 
 
 @needs_mpi

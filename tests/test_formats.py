@@ -16,7 +16,7 @@ from hypothesis.extra.numpy import arrays
 from support import assert_same_vectors, pipe_of, small_model
 
 from word2vec_fast import FastText, FrozenPhrases, KeyedVectors, Phrases, Word2Vec, load_vectors
-from word2vec_fast.formats import native
+from word2vec_fast.formats import native, questions, word_counts
 from word2vec_fast.kernels import _rows
 from word2vec_fast.system import text
 
@@ -113,6 +113,8 @@ def test_binary_rows_with_and_without_a_newline(file_of, end):
         (b"2 3\nfox 1 2\nowl 3 4\n", {}, "line 2: expected a key and 3 numbers, found 2"),
         (b"2 2\nfox 1 2\nowl 3,5 4\n", {}, "line 3: expected a key and 2 numbers"),
         (b"# vectors\n" + CLEAN, {}, "line 1 starts with b'# vectors"),
+        (b"# trained 2024\n" + CLEAN, {}, "line 1: expected the header"),
+        (b"2 3\n# c\na 0.1 0.2 0.3\nb 0.4 0.5 0.6\n", {}, "line 2: expected a key and 3"),
         (b"2 2\nfox " + ROW + b"owl " + ROW[:5], {}, "ends inside row 2"),
         (CLEAN, {"binary": True}, "is a text file"),
         (b"1 2\nfox 1.0 2.00\n", {"binary": True}, "is a text file"),
@@ -341,3 +343,23 @@ def test_double_precision_and_the_home_folder(file_of, tmp_path, monkeypatch):
     )
     with pytest.raises(ValueError, match="also an input or another output"):
         vectors.save_word2vec_format("~/out", fvocab=tmp_path / "out")
+
+
+def test_any_vector_file_takes_an_encoding(file_of):
+    assert list(load_vectors(file_of(b"1 2\ncaf\xe9 1 2\n"), encoding="latin-1")) == ["café"]
+
+
+def test_analogy_sections_and_commas(file_of):
+    path = file_of(": a\nw x y z\n:capitals of the world\n:) :( good bad\n")
+    assert [len(section.questions) for section in questions.read_analogies(path)] == [1, 1]
+    with pytest.raises(ValueError, match="line 2: expected four words"):
+        questions.read_analogies(file_of(": a\nw, x, y, z\n"))
+    assert questions.is_analogy_set(file_of("Analogies\n: a\nw x y z\n"))
+
+
+@pytest.mark.parametrize(
+    "read", [word_counts.read, questions.read_word_pairs, questions.is_analogy_set]
+)
+def test_an_empty_list_is_named(file_of, read):
+    with pytest.raises(ValueError, match=r"file\.txt holds no"):
+        read(file_of("\n"))

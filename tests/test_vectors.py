@@ -168,6 +168,9 @@ PAIRS = "war\tpeace\t3.5\nwar\tconflict\t9\ncall\tthe\t1.25\nisrael\twar\t4\n"
         "a,b,score\n" + PAIRS.replace("\t", ", ") + ",,\n",
         PAIRS.replace("\t", ";").replace("war", '"war"'),
         PAIRS.replace("\t", "  "),
+        PAIRS.replace("war", '"war"').replace("3.5", '"3.5"'),
+        "0,1,2\n" + PAIRS.replace("\t", ","),
+        "word1\tword2\tscore (0-10)\n" + PAIRS,
     ],
 )
 def test_word_pairs_as_people_save_them(both, file_of, content):
@@ -177,7 +180,11 @@ def test_word_pairs_as_people_save_them(both, file_of, content):
 
 @pytest.mark.parametrize(
     ("content", "line"),
-    [(PAIRS.replace("3.5", "3,5"), 1), (PAIRS + "war\tcall\n", 5), ("a b c\nd e f", 2)],
+    [
+        *((PAIRS.replace("3.5", bad), 1) for bad in ("3,5", "", "n/a", "NaN", "#REF!", "about 3")),
+        (PAIRS + "war\tcall\n", 5),
+        ("a b c\nd e f", 2),
+    ],
 )
 def test_unclear_word_pairs_name_their_line(both, file_of, content, line):
     with pytest.raises(ValueError, match=f"file.txt, line {line}: expected two words and a score"):

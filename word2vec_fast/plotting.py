@@ -1,5 +1,7 @@
 """Pictures of vectors and of training, on matplotlib."""
 
+import functools
+import io
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -25,7 +27,14 @@ def _new_axes(size: tuple[float, float]) -> Any:
     return FigureCanvasAgg(Figure(size, dpi=120, layout="constrained")).figure.subplots()
 
 
+def _png(figure: Any) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format="png")
+    return buffer.getvalue()
+
+
 def _finished(axes: Any, output: files.FilePath | None) -> Any:
+    # Without this, a notebook shows the figure only after pyplot has been used.
+    axes.figure._repr_png_ = functools.partial(_png, axes.figure)
     if output is not None:
         with files.writing(output) as out:
             axes.figure.savefig(out, format=os.path.splitext(output)[1][1:] or "png")
@@ -40,13 +49,17 @@ def project(matrix: np.ndarray) -> np.ndarray:
     return np.pad(points, [(0, 0), (0, 2 - points.shape[1])])
 
 
-def _label(axes: Any, keys: list[Key], points: np.ndarray, colours: list[str]) -> None:
+def _label(
+    axes: Any, keys: list[Key], points: np.ndarray, colours: list[str], lines: list[np.ndarray]
+) -> None:
     """Put each label on the side of its point where it covers the least."""
     from matplotlib.transforms import Bbox
 
     axes.figure.draw_without_rendering()
     renderer = axes.figure.canvas.get_renderer()
     taken = [Bbox([spot - 4, spot + 4]) for spot in axes.transData.transform(points)]
+    for line in lines:
+        taken += [Bbox([spot - 1, spot + 1]) for spot in axes.transData.transform(line)]
     for key, point, colour in zip(keys, points, colours, strict=True):
         text = str(key).encode("utf-8", "replace").decode()
         style = {"color": colour, "parse_math": False, "usetex": False, "in_layout": False}
@@ -92,10 +105,11 @@ def plot_words(
     axes = _new_axes((8, 5.5))
     axes.scatter(*points.T, c=colours, s=18, zorder=2)
     axes.set(xticks=[], yticks=[], xmargin=0.14, ymargin=0.08)
-    for first, second in arrows:
+    ends = [(points[keys.index(first)], points[keys.index(second)]) for first, second in arrows]
+    for tail, head in ends:
         arrow = {"arrowstyle": "->", "color": "#b0b0b0", "shrinkA": 4, "shrinkB": 4}
-        axes.annotate("", points[keys.index(second)], points[keys.index(first)], arrowprops=arrow)
-    _label(axes, keys, points, colours)
+        axes.annotate("", head, tail, arrowprops=arrow)
+    _label(axes, keys, points, colours, [np.linspace(*line, 30) for line in ends])
     return _finished(axes, output)
 
 

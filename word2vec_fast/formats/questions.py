@@ -1,11 +1,16 @@
 """Test sets: analogy questions and scored word pairs."""
 
 import csv
+import itertools
 import math
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from word2vec_fast.system import files, text
+
+# A last field that shows a first line to be a damaged row, and no header.
+_BAD_SCORE = re.compile(r"[-+.#\d].*|\W*|n/?a|nan|null|none|inf(inity)?|\w+ [\d.,]+", re.IGNORECASE)
 
 
 class Section(NamedTuple):
@@ -15,24 +20,28 @@ class Section(NamedTuple):
 
 def _content(source: files.Source, decoding: text.Decoding) -> Iterator[tuple[str, str]]:
     name = files.name_of(source)
-    for number, line in text.numbered_lines(source, decoding):
-        if not line.startswith("#"):
-            yield f"{name}, line {number}", line.removeprefix("\ufeff")
+    for number, marked in text.numbered_lines(source, decoding):
+        if (line := marked.removeprefix("\ufeff")) and not line.startswith("#"):
+            yield f"{name}, line {number}", line
 
 
 def is_analogy_set(source: files.Source) -> bool:
-    return next(_content(source, text.RAW_BYTES), ("", ""))[1].startswith(":")
+    """It starts with a section, or has no score where a pair list would have one."""
+    lines = [line for _, line in itertools.islice(_content(source, text.RAW_BYTES), 4)]
+    if not lines:
+        raise ValueError(f"{files.name_of(source)} holds no questions or word pairs")
+    return lines[0].startswith(":") or not any(re.search(r"\d\W*$", line) for line in lines)
 
 
 def read_analogies(source: files.Source, decoding: text.Decoding = text.UTF8) -> list[Section]:
     sections: list[Section] = []
     for place, line in _content(source, decoding):
         words = text.split_fields(line)
-        if words[:1] == [":"] or (line.startswith(":") and len(words) != 4):
+        if words[:1] == [":"] or (line[0] == ":" and (len(words) != 4 or len(words[0]) > 3)):
             sections.append(Section(line[1:].strip(), []))
         elif line == "EXIT":  # ends the C tool's input
             continue
-        elif len(words) != 4:
+        elif len(words) != 4 or all(len(word) > 1 and word[-1] in ",;" for word in words[:3]):
             raise ValueError(f"{place}: expected four words or ': name', found {line!r:.60}")
         elif not sections:
             raise ValueError(f"{place}: expected a section header such as ': capitals' first")
@@ -47,7 +56,8 @@ def _fields(line: str, delimiter: str | None) -> list[str]:
         fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     else:
         fields = text.split_fields(line) if delimiter == " " else line.split(delimiter)
-    return [field.strip(" ") for field in fields if field.strip(" ")]
+    fields = [field.strip(" ") for field in fields]
+    return [re.sub(r'^"(.+)"$', r"\1", field) for field in fields if field]
 
 
 def read_word_pairs(
@@ -57,7 +67,8 @@ def read_word_pairs(
     pairs: list[tuple[str, str, float]] = []
     may_be_header = True
     for place, line in _content(source, decoding):
-        if not (fields := _fields(line, delimiter)):
+        fields = _fields(line, delimiter)
+        if not fields or (may_be_header and fields == ["0", "1", "2"]):  # pandas' default titles
             continue
         try:
             first, second, score = fields
@@ -65,9 +76,11 @@ def read_word_pairs(
                 raise ValueError(score)
             pairs.append((first, second, float(score)))
         except ValueError:
-            if not (may_be_header and fields[-1][0] not in "0123456789+-."):
+            if not may_be_header or len(fields) == 2 or _BAD_SCORE.fullmatch(fields[-1]):
                 raise ValueError(
                     f"{place}: expected two words and a score such as 7.5, found {line!r:.60}"
                 ) from None
         may_be_header = False
+    if not pairs:
+        raise ValueError(f"{files.name_of(source)} holds no word pairs")
     return pairs

@@ -94,7 +94,7 @@ def _has_binary_rows(rows: bytes, n_rows: int, size: int) -> bool:
     if _CONTROL_BYTE.search(sample) or not (is_utf8 or n_numbers):
         return True
     # The few floats of a tiny file may all be printable.
-    if not 0 < 4 * size * n_rows < 64:
+    if not 0 < 4 * size * n_rows < 64 or rows.startswith(b"# "):
         return False
     keys, matrix, rest = _rows.parse_binary(rows, size)
     return len(keys) == n_rows and not rest and not _NUMERALS.fullmatch(matrix.tobytes())
@@ -147,6 +147,8 @@ def _text_layout(
             raise foreign.unexpected(
                 name, head, "a vector file", "expected a header, or a word and its numbers"
             )
+        if no_header is None and _HEADER.match(first.lstrip().partition(b"\n")[2]):
+            raise ValueError(f"{name}, line 1: expected the header, which is on the next line")
         fields = first.split(maxsplit=size + 1)[: size + 1]
         is_column_titles = size > 2 and fields[1:] == [b"%d" % i for i in range(size)]
         if no_header is None and (is_column_titles or re.fullmatch(rb"-?\d+\.\d{4,}", fields[0])):

@@ -20,6 +20,8 @@ def read(source: files.Source, decoding: text.Decoding = text.UTF8) -> dict[str,
         if word in counts:
             raise ValueError(f"{place}: {word!r:.60} is listed twice")
         counts[word] = int(count)
+    if not counts:
+        raise ValueError(f"{files.name_of(source)} holds no words")
     return counts
 
 

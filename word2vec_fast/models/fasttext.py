@@ -38,7 +38,10 @@ class FastText(Word2Vec):
         wv.adjust_vectors()
 
     def _open_inputs(self, is_paged: bool) -> Weights:
-        """Only the buckets that the vocabulary uses are copied, after the words' own rows."""
+        """Only the buckets that the vocabulary uses are copied, after the words' own rows.
+
+        They are never paged, because the means in `wv.vectors` are all remade afterwards.
+        """
         wv, n_words, size = self.wv, len(self.wv), self.vector_size
         wv.vectors_vocab = as_trainable("wv.vectors_vocab", wv.vectors_vocab, (n_words, size))
         wv.vectors_ngrams = as_trainable("wv.vectors_ngrams", wv.vectors_ngrams, (wv.bucket, size))

@@ -325,7 +325,7 @@ class Word2Vec(Predictor):
                 files.check_writable(checkpoint, source.paths)
             if ranks:
                 shared = dataclasses.replace(self.options, workers=1, progress=None, seed=0)
-                ranks.require_same("options", (shared, position.epochs, position.first_alpha))
+                ranks.require_same("options", (shared, position.settings))
                 ranks.require_same("vocabularies", self.wv.index_to_key)
             if source.may_change and not ranks:
                 position.extent = position.extent or extent or self._extent_of(source)

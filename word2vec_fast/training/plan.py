@@ -35,8 +35,9 @@ LEAST_DRAWS_PER_WORD = 250
 # and less traffic between cores, but what all threads hold unmerged must stay small, both
 # in tokens and as a share of the run.
 UNMERGED_TOKENS = 64_000  # for two threads; half as many for more
-UNMERGED_SHARE = 0.05  # divided by the threads, since more of them lose more by averaging
-LEAST_UNMERGED_SHARE = 0.003
+UNMERGED_SHARE = 0.003
+# Costly tokens touch many rows, and cores that share those run slower than one core.
+COSTLY_UNMERGED_SHARE = 0.05  # divided by the threads
 SHORTEST_CHUNK = 1_000  # below this, rows are shared plainly
 TOKENS_PER_PRIVATE_ROW = {"inputs": 32, "word_outputs": 16, "node_outputs": 16}
 _USUAL_ROWS = 6  # a load of 1 is one step against this many output rows
@@ -126,20 +127,26 @@ def starting_scales(options: Options, counts: np.ndarray) -> np.ndarray:
     return np.clip(n_steps / STEPS_PER_STARTING_SIZE, 1, largest).astype(np.float32)
 
 
+def _effort(options: Options) -> float:
+    """Roughly what a token costs, beside one of CBOW at the usual settings."""
+    return max(options.window / 5, 1) * max(options.negative / 5, 1) * (1 + options.sg)
+
+
 def is_short_run(options: Options, n_words: int, n_tokens: float) -> bool:
     """Whether one thread would finish in about the time that copying the model takes."""
-    return not options.softmax and n_tokens * max(options.window, 5) < 5 * n_words
+    return not options.softmax and n_tokens * _effort(options) < n_words
 
 
-def chunk_tokens(n_tokens: float, n_threads: int) -> int:
+def chunk_tokens(options: Options, n_tokens: float, n_threads: int) -> int:
     """For a run of `n_tokens` over all epochs."""
     usual = max(UNMERGED_TOKENS // (n_threads if n_threads <= 2 else 2 * n_threads), SHORTEST_CHUNK)
-    share = max(UNMERGED_SHARE / n_threads, LEAST_UNMERGED_SHARE)
+    share = min(UNMERGED_SHARE * _effort(options), COSTLY_UNMERGED_SHARE / n_threads)
+    share = max(share, UNMERGED_SHARE)
     return min(usual, int(share * n_tokens / n_threads))
 
 
 def with_shortcuts(
-    plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_threads: int
+    plan: Plan, options: Options, weights: Weights, alpha: float, n_tokens: float, n_threads: int
 ) -> Plan:
     """The default mode, as far as a run of `n_tokens` over all epochs allows it."""
     kept = np.maximum(plan.counts, 1) * (plan.keep_thresholds + 1.0)
@@ -151,7 +158,7 @@ def with_shortcuts(
     )
     reuse = 1 << int(np.log2(most_reuse))
     most_steps = max(1, round(MOST_ALPHA_IN_FLIGHT / max(alpha, 1e-3)))
-    chunk = chunk_tokens(n_tokens, n_threads)
+    chunk = chunk_tokens(options, n_tokens, n_threads)
     loads = plan.loads(weights) if n_threads > 1 and chunk >= SHORTEST_CHUNK else {}
     private_rows = {
         name: merging.safe_alphas(load[: chunk // TOKENS_PER_PRIVATE_ROW[name]] * chunk * n_threads)

@@ -138,11 +138,10 @@ class Run:
                 getattr(callback, event)(self.model)
             stops = False
         after = self.model.options
-        if (after.alpha, after.min_alpha) != (before.alpha, before.min_alpha):
-            self.position.first_alpha, self.position.last_alpha = (
-                after.first_alpha,
-                after.last_alpha,
-            )
+        is_moved = (after.alpha, after.min_alpha) != (before.alpha, before.min_alpha)
+        alphas = (after.first_alpha, after.last_alpha) if is_moved else None
+        if alphas := self.ranks.from_first(alphas) if self.ranks else alphas:
+            self.position.first_alpha, self.position.last_alpha = alphas
         if self._total(stops):  # if any rank stops, all do
             raise StopTraining
 
@@ -158,7 +157,12 @@ class Run:
             n_threads = 1 if is_paged else min(self._n_threads, len(corpus.bounds) - 1)
             if not options.exact:
                 plan = with_shortcuts(
-                    plan, weights, self.position.highest_alpha, stretch.run_tokens, n_threads
+                    plan,
+                    options,
+                    weights,
+                    self.position.highest_alpha,
+                    stretch.run_tokens,
+                    n_threads,
                 )
             self._workers = [make_worker(options, weights, plan) for _ in range(n_threads)]
             self._weights = weights
@@ -187,7 +191,7 @@ class Run:
             position.n_rounds = corpus.length // (schedule.ROUND_TOKENS * self._n_threads) + 1
         part = self.ranks.rank if self.ranks else 0
         return schedule.stretches(
-            corpus, position, not options.exact, self._n_threads, position.n_rounds, part=part
+            corpus, position, options, self._n_threads, position.n_rounds, part=part
         )
 
     def _train_epoch(self, pool: ThreadPoolExecutor) -> None:

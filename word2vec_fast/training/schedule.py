@@ -47,6 +47,10 @@ class Position:
     extent: Extent | None = None
 
     @property
+    def settings(self) -> tuple[int, float, float, bool]:
+        return self.epochs, self.first_alpha, self.last_alpha, self.measures_loss
+
+    @property
     def highest_alpha(self) -> float:
         return max(self.first_alpha, self.last_alpha)
 
@@ -68,7 +72,7 @@ class Stretch(NamedTuple):
 def stretches(
     corpus: EncodedCorpus,
     position: Position,
-    shuffle: bool,
+    options: Options,
     n_threads: int,
     n_rounds: int,
     span: tuple[float, float] = (0, 1),
@@ -80,15 +84,14 @@ def stretches(
     )
     seed = int(random.integers(1 << 63))
     n_pieces = len(corpus.bounds) - 1
-    order = random.permutation(n_pieces) if shuffle else np.arange(n_pieces)
+    order = np.arange(n_pieces) if options.exact else random.permutation(n_pieces)
     starts, stops = corpus.bounds[order], corpus.bounds[order + 1]
     done = np.append(0, np.cumsum(stops - starts)) / max(corpus.length, 1)
     shares = span[0] + (span[1] - span[0]) * done
     alphas = position.alphas(shares)
     run_tokens = position.epochs * corpus.length / max(span[1] - span[0], 1e-9)
-    chunk = (
-        max(chunk_tokens(run_tokens, n_threads), SHORTEST_CHUNK) * n_pieces // max(corpus.length, 1)
-    )
+    chunk = max(chunk_tokens(options, run_tokens, n_threads), SHORTEST_CHUNK)
+    chunk = chunk * n_pieces // max(corpus.length, 1)
     chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
     for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
@@ -111,4 +114,4 @@ def streamed_stretches(
         if not encoded:
             return
         corpus = EncodedCorpus(encoded, piece_tokens(options))
-        yield from stretches(corpus, position, not options.exact, n_threads, 1, (begin, done), part)
+        yield from stretches(corpus, position, options, n_threads, 1, (begin, done), part)

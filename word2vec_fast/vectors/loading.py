@@ -7,7 +7,10 @@ from word2vec_fast.vectors.subwords import load_facebook_vectors
 
 
 def load_vectors(
-    path: files.FilePath, limit: int | None = None, unicode_errors: str = "strict"
+    path: files.FilePath,
+    limit: int | None = None,
+    unicode_errors: str = "strict",
+    encoding: str = "utf-8",
 ) -> KeyedVectors:
     """Read a native, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe."""
     head = b""
@@ -18,9 +21,9 @@ def load_vectors(
     if foreign.is_native(head):
         vectors = KeyedVectors.load(path, "r" if files.plain_size(path) else None)
     elif foreign.is_fasttext(head):
-        vectors = load_facebook_vectors(path)
+        vectors = load_facebook_vectors(path, encoding)
     else:
-        return KeyedVectors.load_word2vec_format(path, unicode_errors=unicode_errors, limit=limit)
+        return KeyedVectors.load_word2vec_format(path, None, None, encoding, unicode_errors, limit)
     if limit and limit < len(vectors):  # the first rows alone, so without any n-grams
         return vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
     return vectors

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -99,6 +100,23 @@ def compare_commands(c_tools: Path, folder: Path, corpus: str) -> None:
         harness.comparison(f"`{name}`", *seconds, *map(round, peaks))
 
 
+def compare_toolbox(folder: Path) -> None:
+    source, out = folder / "in.bin", str(folder / "out.txt")
+    pairs = harness.test_data("wordsim353.tsv")
+    opening = (
+        f"import gensim; gensim.models.KeyedVectors.load_word2vec_format('{source}', None, True)"
+    )
+    harness.heading("`word2vec-fast`", "Ours", "A gensim script", "Ratio")
+    for name, method, argument in (
+        ("similar", "most_similar", "king"),
+        ("evaluate", "evaluate_word_pairs", pairs),
+        ("convert", "save_word2vec_format", out),
+    ):
+        ours = harness.run_command(harness.our_command("word2vec-fast"), name, source, argument)
+        theirs = harness.run_command(sys.executable, "-c", f"{opening}.{method}({argument!r})")
+        harness.comparison(f"`{name}`", ours.seconds, theirs.seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="*", default=[44_000, 1_000_000])
@@ -110,6 +128,8 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             isolated(make_files, Path(folder), n_rows, given.size)
             compare(f"{n_rows:,} × {given.size}", vector_jobs, Path(folder))
+            if n_rows == given.rows[0]:
+                compare_toolbox(Path(folder))
             if given.c_tools and given.corpus and n_rows == given.rows[0]:
                 compare_commands(given.c_tools, Path(folder), given.corpus)
     if given.corpus:

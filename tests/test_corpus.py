@@ -256,3 +256,10 @@ def test_integer_input():
     assert_same_vectors(small_model(IdSentences(walks.ravel(), [0, 3, 3, 6])), model)
     with pytest.raises(ValueError, match="offsets must rise"):
         IdSentences(walks.ravel(), [0, 3])
+
+
+def test_reading_ahead_from_disk_changes_no_result(sentences, monkeypatch):
+    expected = small_model(sentences)
+    monkeypatch.setattr("word2vec_fast.corpus.sources.SPOOL_MEMORY_BYTES", 100)
+    monkeypatch.setattr("word2vec_fast.corpus.encoded.CACHED_TOKENS", 100)
+    assert_same_vectors(small_model(sentences), expected)

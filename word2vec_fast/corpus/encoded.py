@@ -1,5 +1,7 @@
 """A corpus as vocabulary rows, cut into pieces that can be trained in any order."""
 
+import os
+import sys
 import zlib
 from collections.abc import Iterable
 
@@ -12,6 +14,7 @@ from word2vec_fast.kernels import _table, _text
 
 # Larger corpora get larger pieces, so that reading them from disk is not all seeking.
 MAX_PIECES = 1 << 19
+CACHED_TOKENS = 1 << 25  # a corpus this small is taken to stay in the page cache
 
 
 class Encoder:
@@ -65,3 +68,9 @@ class EncodedCorpus:
 
     def read(self, start: int, stop: int) -> np.ndarray:
         return self._spool.read(4 * start, np.int32, stop - start)
+
+    def read_ahead(self, starts: np.ndarray, stops: np.ndarray) -> None:
+        """Have the disk fetch these pieces, in case the page cache has no room for the corpus."""
+        if isinstance(self.tokens, int) and self.length > CACHED_TOKENS and sys.platform == "linux":
+            for start, stop in sorted(zip(starts.tolist(), stops.tolist(), strict=True)):
+                os.posix_fadvise(self.tokens, 4 * start, 4 * (stop - start), os.POSIX_FADV_WILLNEED)

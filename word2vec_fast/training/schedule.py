@@ -96,6 +96,7 @@ def stretches(
     for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
         work = inner.Round(corpus.tokens, corpus.length, *pieces, seed, chunk)
+        corpus.read_ahead(*pieces[:2])  # a run asks for each round during the one before
         yield Stretch(work, shares[first], shares[last], run_tokens, corpus)
 
 

@@ -11,8 +11,8 @@ from libc.string cimport memcmp, memcpy, memset
 from posix.unistd cimport pread
 
 from word2vec_fast.kernels.simd cimport (
-    LANES, SLOT, if_less, larger, load, magnitude, opaque, prefetch, smaller, splat, store,
-    store_sums, vec,
+    LANES, REGISTERS, SLOT, if_less, larger, load, load_once, magnitude, opaque, prefetch, smaller,
+    splat, store, store_sums, vec,
 )
 
 import numpy as np
@@ -152,7 +152,7 @@ cdef class Worker:
         longest_bag = n_bag_rows * (1 if self.skip_gram else 2 * plan.window)
         cdef uint64_t[:, ::1] pointers = np.empty((MAX_BAGS, longest_bag), np.uint64)
         cdef float[:, ::1] vectors = aligned_zeros(2 * MAX_BAGS, self.stride)
-        cdef float[:, ::1] slots = aligned_zeros(3 + MAX_PAIRS, SLOT)
+        cdef float[:, ::1] slots = aligned_zeros(3 + MAX_PAIRS // 2, 2 * SLOT)
         self.scratch = pointers, vectors, slots
         for i in range(MAX_BAGS):
             self.bag_rows_of[i] = <float**>&pointers[i, 0]
@@ -160,7 +160,7 @@ cdef class Worker:
         self.target_signs, self.noise_signs = &slots[0, 0], &slots[1, 0]
         self.tree_signs, self.scores = &slots[2, 0], &slots[3, 0]
         slots[:2, :] = -1
-        self.target_signs[0] = 1
+        self.target_signs[0] = self.target_signs[SLOT] = 1
 
     cdef Rows output_rows(self, weights, name, Py_ssize_t n_words, private):
         matrix = getattr(weights, name)
@@ -179,7 +179,7 @@ cdef class Worker:
             for j in range(n_rows):
                 turn = self.path_turns[at + j]
                 rows[j] = self.node_rows.row(turn >> 1)
-                self.tree_signs[j] = 1 - 2 * (turn & 1)
+                self.tree_signs[j] = self.tree_signs[SLOT + j] = 1 - 2 * (turn & 1)
             step_tile(pairs, rows, n_rows, self.scores, self.width, &self.objective)
             at += n_rows
 

@@ -13,8 +13,10 @@
 #endif
 #endif
 
-/* Floats that store_sums writes: six sums, then zeros. */
-#define SLOT (LANES < 8 ? 8 : LANES)
+#define REGISTERS (LANES == 16 ? 32 : 16)
+
+/* Floats in a slot of store_sums: six sums, then zeros. */
+#define SLOT 8
 
 /* `cdef inline` must really inline: that turns its constant arguments into
    unrolled loops over registers. */
@@ -43,13 +45,26 @@ static CYTHON_INLINE float *opaque(float *address) {
     return address;
 }
 
+/* Loads once, where GCC would read memory again for each use. */
+static CYTHON_INLINE vec load_once(const float *from) {
+    vec value = load(from);
+#ifdef __AVX512F__
+    __asm__("" : "+v"(value));
+#endif
+    return value;
+}
+
 /* Lane by lane, a < b ? then : otherwise. */
 static CYTHON_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
     lane_mask less = a < b;
     return (vec)((less & (lane_mask)then) | (~less & (lane_mask)otherwise));
 }
 
-#if LANES == 8 && defined(__AVX__)
+#ifdef __AVX512F__
+#include <immintrin.h>
+#define smaller _mm512_min_ps
+#define larger _mm512_max_ps
+#elif LANES == 8 && defined(__AVX__)
 #include <immintrin.h>
 #define smaller _mm256_min_ps
 #define larger _mm256_max_ps
@@ -71,21 +86,27 @@ static CYTHON_INLINE vec add_neighbours(vec a, vec b) {
 #endif
 }
 
-/* to[i] = the sum of the lanes of six[i]. */
+/* Of six vectors, the first four's and the last two's sums within each group of four lanes. */
+static CYTHON_INLINE void sum_groups(vec *to, const vec *six) {
+    to[0] = add_neighbours(add_neighbours(six[0], six[1]), add_neighbours(six[2], six[3]));
+    to[1] = add_neighbours(add_neighbours(six[4], six[5]), (vec){0});
+}
+
+/* Two slots: the sums of the lanes of each of first[0:6], then of second[0:6]. */
 #define RUN(i) i, i + 1, i + 2, i + 3
-static CYTHON_INLINE void store_sums(float *to, const vec *six) {
-    vec zero = {0};
-    vec p = add_neighbours(add_neighbours(six[0], six[1]), add_neighbours(six[2], six[3]));
-    vec q = add_neighbours(add_neighbours(six[4], six[5]), zero);
+static CYTHON_INLINE void store_sums(float *to, const vec *first, const vec *second) {
+    vec v[4];
+    sum_groups(v, first);
+    sum_groups(v + 2, second);
 #if LANES == 4
-    store(to, p);
-    store(to + 4, q);
+    for (int i = 0; i < 4; i++) store(to + 4 * i, v[i]);
 #elif LANES == 8
-    store(to, SHUFFLE(p, q, RUN(0), RUN(12)) + SHUFFLE(p, q, RUN(4), RUN(8)));
+    for (int i = 0; i < 4; i += 2)
+        store(to + 4 * i, SHUFFLE(v[i], v[i + 1], RUN(0), RUN(12)) +
+                          SHUFFLE(v[i], v[i + 1], RUN(4), RUN(8)));
 #else
-    vec r = SHUFFLE(p, q, RUN(0), RUN(16), RUN(4), RUN(20)) +
-            SHUFFLE(p, q, RUN(8), RUN(24), RUN(12), RUN(28));
-    store(to, SHUFFLE(r, zero, RUN(0), RUN(4), RUN(16), RUN(20)) +
-              SHUFFLE(r, zero, RUN(8), RUN(12), RUN(16), RUN(20)));
+#define ADD_GROUPS(a, b) (SHUFFLE(a, b, RUN(0), RUN(8), RUN(16), RUN(24)) + \
+                          SHUFFLE(a, b, RUN(4), RUN(12), RUN(20), RUN(28)))
+    store(to, ADD_GROUPS(ADD_GROUPS(v[0], v[1]), ADD_GROUPS(v[2], v[3])));
 #endif
 }

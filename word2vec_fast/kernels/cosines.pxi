@@ -13,7 +13,7 @@ def cosines(
     cdef Py_ssize_t i, j, k, whole = size - size % LANES, third = (n_rows + 2) // 3
     cdef const float* rows[3]
     cdef vec totals[TILE]
-    cdef float sums[SLOT]
+    cdef float sums[2 * SLOT]
     cdef vec row
     cdef float scale
     if unit.shape[0] != size or out.shape[0] != n_rows:
@@ -29,7 +29,7 @@ def cosines(
                     row = load(rows[j] + k)
                     totals[j] += row * load(&unit[k])
                     totals[j + 3] += row * row
-            store_sums(sums, totals)
+            store_sums(sums, totals, totals)
             for j in range(3):
                 for k in range(whole, size):
                     sums[j] += rows[j][k] * unit[k]

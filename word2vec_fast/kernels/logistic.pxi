@@ -2,7 +2,7 @@
 
 cdef struct Objective:
     float alpha
-    const float* signs  # for each row: +1 for label 1, -1 for label 0
+    const float* signs  # two equal slots; for each row, +1 for label 1 and -1 for label 0
     bint in_tree
     bint learns
     bint measures_loss
@@ -49,18 +49,17 @@ cdef inline void gradient_loop(
     cdef vec sums = load(objective.sums), products = load(objective.products)
     cdef const float* signs = objective.signs
     cdef bint in_tree = objective.in_tree
-    cdef Py_ssize_t i, k
-    for i in range(n_pairs):
-        for k from 0 <= k < SLOT by LANES:
-            x, sign = load(scores + i * SLOT + k), load(signs + k)
-            tanh = tanh_of_half(x)
-            g = half_alpha * (sign - tanh)
-            if in_tree:  # as in the C tool, a saturated node takes no step
-                g = if_less(magnitude(x), splat(6), g, zero)
-            store(scores + i * SLOT + k, g)
-            if with_loss:  # unused lanes score 0, and add nothing
-                sums -= smaller(sign * x, zero)
-                products += products * magnitude(tanh)
+    cdef Py_ssize_t k
+    for k from 0 <= k < n_pairs * SLOT by LANES:
+        x, sign = load(scores + k), load(signs + (k & (SLOT - 1)))
+        tanh = tanh_of_half(x)
+        g = half_alpha * (sign - tanh)
+        if in_tree:  # as in the C tool, a saturated node takes no step
+            g = if_less(magnitude(x), splat(6), g, zero)
+        store(scores + k, g)
+        if with_loss:  # unused lanes score 0, and add nothing
+            sums -= smaller(sign * x, zero)
+            products += products * magnitude(tanh)
     if with_loss:
         store(objective.sums, sums)
         store(objective.products, products)
@@ -74,6 +73,6 @@ cdef void turn_scores_into_gradients(
         return
     gradient_loop(objective, scores, n_pairs, True)
     objective.n_terms += n_pairs * n_rows
-    objective.n_factors += n_pairs * SLOT
+    objective.n_factors += (n_pairs + 1) * SLOT
     if objective.n_factors > 64 * LANES:  # before a product can overflow
         add_up_loss(objective)

@@ -93,12 +93,12 @@ cdef class Rows:
     ) noexcept nogil:
         """The rows of stop - first words from `first` on, passing over the one at `skipped`."""
         cdef float* bases[2]  # locals, which the stores below cannot alias
-        cdef Py_ssize_t i, word, n_private = self.n_private, stride = self.stride
+        cdef Py_ssize_t i, word, n_mine = self.n_private, stride = self.stride
         cdef bint is_paged = self.pages is not None
         bases[0], bases[1] = self.shared, self.mine
         for i in range(first, stop):
             word = words[i + (i >= skipped)]
-            rows[i - first] = self.row(word) if is_paged else bases[word < n_private] + word * stride
+            rows[i - first] = self.row(word) if is_paged else bases[word < n_mine] + word * stride
 
     cdef inline Py_ssize_t index_of(self, const float* row) noexcept nogil:
         """The inverse of `row`, for a row that is not private."""

@@ -2,14 +2,16 @@ cdef extern from "_simd.h" nogil:
     ctypedef float vec
     enum:
         LANES
+        REGISTERS
         SLOT
     vec load(const float* source)
+    vec load_once(const float* source)
     void store(float* target, vec value)
     vec splat(float value)
     vec magnitude(vec value)
     vec if_less(vec a, vec b, vec then, vec otherwise)
     vec smaller(vec a, vec b)
     vec larger(vec a, vec b)
-    void store_sums(float* target, const vec* six)
+    void store_sums(float* target, const vec* first_six, const vec* second_six)
     void prefetch(const void* address)
     float* opaque(float* address)

@@ -28,11 +28,11 @@ cdef inline void score_block(
     int n_pairs, int n_rows, bint has_own,
 ) noexcept nogil:
     """scores[i * SLOT + j] = hidden[i] . rows[j], for pairs from `first` on."""
-    cdef vec totals[2][TILE]
-    cdef vec h[2]
+    cdef vec totals[4][TILE]
+    cdef vec h[4]
     cdef vec row
     cdef Py_ssize_t i, j, k = 0
-    for i in range(n_pairs):
+    for i in range(n_pairs + n_pairs % 2):
         for j in range(TILE):
             totals[i][j] = splat(0)
     while k < width:
@@ -41,12 +41,12 @@ cdef inline void score_block(
             if has_own:
                 totals[i][0] += h[i] * load(pairs.own_rows[first + i] + k)
         for j in range(has_own, n_rows):
-            row = load(rows[j] + k)
+            row = load_once(rows[j] + k)
             for i in range(n_pairs):
                 totals[i][j] += h[i] * row
         k += LANES
-    for i in range(n_pairs):
-        store_sums(scores + (first + i) * SLOT, totals[i])
+    for i in range(0, n_pairs, 2):
+        store_sums(scores + (first + i) * SLOT, totals[i], totals[i + 1])
 
 
 cdef inline void update_block(
@@ -59,28 +59,30 @@ cdef inline void update_block(
     cdef float* error_at[4]
     cdef float* own_at[4]
     cdef vec row[TILE]
-    cdef vec first_gradients[TILE]
+    cdef vec held_gradients[4][TILE]
     cdef vec h, error, g
     cdef Py_ssize_t i, j, k = 0
+    cdef int n_held = min(n_pairs, (REGISTERS - 4) // TILE - 1)  # pairs whose gradients fit
     gradients += first * SLOT
     # Local copies, which the stores below cannot alias.
     for j in range(n_rows):
         row_at[j] = rows[j]
-        first_gradients[j] = splat(gradients[j])
+        for i in range(n_held):
+            held_gradients[i][j] = splat(gradients[i * SLOT + j])
     for i in range(n_pairs):
         hidden_at[i] = pairs.hidden[first + i]
         error_at[i] = hidden_at[i] if in_place else pairs.errors[first + i]
         own_at[i] = pairs.own_rows[first + i] if has_own else NULL
     while k < width:
         for j in range(has_own, n_rows):
-            row[j] = load(row_at[j] + k)
+            row[j] = load_once(row_at[j] + k)
         for i in range(n_pairs):
             h = load(hidden_at[i] + k)
             error = load(error_at[i] + k)
             if has_own:
                 row[0] = load(own_at[i] + k)
             for j in range(n_rows):
-                g = first_gradients[j] if i == 0 else splat(gradients[i * SLOT + j])
+                g = held_gradients[i][j] if i < n_held else splat(gradients[i * SLOT + j])
                 error += g * row[j]
                 row[j] += g * h
             store(error_at[i] + k, error)
@@ -97,6 +99,9 @@ cdef inline void step_pairs(
 ) noexcept nogil:
     """Score every pair first, which hides the latency of the sigmoid, then update in turn."""
     cdef Py_ssize_t i = 0
+    while REGISTERS > 4 * TILE and i + 4 <= pairs.n:
+        score_block(pairs, i, rows, scores, width, 4, n_rows, has_own)
+        i += 4
     while i + 2 <= pairs.n:
         score_block(pairs, i, rows, scores, width, 2, n_rows, has_own)
         i += 2

@@ -85,6 +85,11 @@ def other_jobs(side: str, corpus: str, sample: Path) -> dict[str, float]:
     }
 
 
+def whole_process(module: str, path: Path) -> float:
+    code = f"from {module} import Word2Vec; Word2Vec(corpus_file='{path}', min_count=1)"
+    return median_seconds(lambda: harness.run_command(sys.executable, "-c", code), 3)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="a plain text file of 40 MB or more, with many lines")
@@ -107,6 +112,8 @@ def main() -> None:
         ours, theirs = (isolated(other_jobs, side, given.corpus, sample) for side in SIDES)
         for name in ours:
             harness.comparison(name, ours[name], theirs[name])
+        times = (whole_process(module, sample) for module in ("word2vec_fast", "gensim.models"))
+        harness.comparison("A process that imports, and trains on 1,000 tokens", *times)
     harness.heading("Start-up", "Time")
     for code in (
         "import numpy",

@@ -82,6 +82,32 @@ def test_integer_sentences(walks, n_tokens):
     assert list(corpus) == walks
 
 
+AWKWARD_KEYS = [
+    "",
+    "a",
+    "a\0",
+    "\0a",
+    "é",
+    "\udcc3\udca9",
+    "x" * 64,
+    "x" * 65,
+    "1",
+    1,
+    b"a",
+    ("a",),
+]
+
+
+@seeded
+@given(st.lists(st.lists(st.sampled_from(AWKWARD_KEYS) | st.text(), min_size=1)), st.integers(1, 9))
+def test_python_sentences(sentences, n_tokens):
+    with mock.patch.object(blocks, "BLOCK_TOKENS", n_tokens):
+        found = list(blocks.sentence_blocks(sentences))
+    assert list(blocks.sentences_of(found)) == sentences
+    counts = Counter(key for sentence in sentences for key in sentence)
+    assert list(Tally().count(found).as_dict().items()) == list(counts.items())
+
+
 def test_counts_beyond_32_bits():
     (block,) = blocks.sentence_blocks([["a", "b"]])
     tally = Tally().count([block._replace(counts=np.array([2**31, 2**32]))] * 3)

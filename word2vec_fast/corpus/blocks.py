@@ -72,11 +72,12 @@ def sentence_blocks(sentences: Iterable[Any]) -> Iterator[Block]:
     # A chain asks for the iterator once; asking again would rewind some corpora.
     iterator, n_sentences = itertools.chain(sentences), 0
     while True:
-        ids, words = _text.split_sentences(iterator, BLOCK_TOKENS, n_sentences, _as_list, _as_key)
+        ids, table = _text.split_sentences(
+            iterator, BLOCK_TOKENS, n_sentences, _as_list, _as_key, keys.pack_other
+        )
         if len(ids):
-            counts = np.bincount(ids + 1)
-            n_sentences += int(counts[0])
-            yield Block(ids, keys.pack(words), counts[1:])
+            n_sentences += len(ids) - int(table.counts.sum())
+            yield Block(ids, table.words, table.counts)
         if len(ids) < BLOCK_TOKENS:
             return
 

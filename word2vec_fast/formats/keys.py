@@ -46,7 +46,8 @@ def _from_json(value: Any) -> Key:
     return bytes.fromhex(value["bytes"]) if isinstance(value, dict) else value
 
 
-def _pack_other(key: Key) -> bytes:
+def pack_other(key: Key) -> bytes:
+    """The packed form of a key that is not a plain string."""
     key = plain(key)
     if isinstance(key, int) and -(1 << 63) <= key < 1 << 63:
         return b"\0" + key.to_bytes(8, "little", signed=True)
@@ -71,7 +72,7 @@ def _unpack_other(word: bytes) -> Key:
 
 
 def pack(keys: Sequence[Key]) -> PackedWords:
-    return _text.pack_keys(keys, _pack_other)
+    return _text.pack_keys(keys, pack_other)
 
 
 def unpack(words: PackedWords) -> list[Key]:

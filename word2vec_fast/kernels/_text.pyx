@@ -2,7 +2,7 @@
 
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
-from cpython.unicode cimport PyUnicode_DecodeUTF8
+from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
@@ -12,9 +12,11 @@ import numpy as np
 
 cdef enum:
     RECENT_INTEGERS = 1 << 15  # looked up by their low bits, which is faster than hashing
+    SHORT_WORD = 64  # bytes
 
 cdef extern from * nogil:
     int trailing_zeros "__builtin_ctzll"(uint64_t bits)
+    bint is_ascii "PyUnicode_IS_COMPACT_ASCII"(object string)
 
 
 cdef inline bint is_separator(uint8_t byte) noexcept nogil:
@@ -82,17 +84,39 @@ def split_integers(const int64_t[::1] values not None, const int64_t[::1] ends n
     return ids.base[:values.shape[0] + sentence], table
 
 
-def split_sentences(sentences, Py_ssize_t n_wanted, Py_ssize_t first_sentence, as_list, as_key):
-    """Take sentences from an iterator until there are `n_wanted` ids.
+cdef inline int32_t add_key(WordTable table, key, dict index_of, pack_other) except -1:
+    """Short ASCII strings are their own packed form. Other keys are packed once, via `index_of`."""
+    cdef uint8_t copy[SHORT_WORD + PADDING]
+    cdef Py_ssize_t length = PyUnicode_GET_LENGTH(key) if type(key) is str and is_ascii(key) else 0
+    if 0 < length <= SHORT_WORD and PyUnicode_1BYTE_DATA(key)[0] != 0:
+        memcpy(copy, PyUnicode_1BYTE_DATA(key), length)
+        return add_word(table, copy, length, 1)
+    cdef PyObject* found = PyDict_GetItemWithError(index_of, key)
+    cdef int32_t index
+    cdef bytes padded
+    if found == NULL:
+        padded = pack_key(key, pack_other) + b"\0" * PADDING
+        index = add_word(table, padded, len(padded) - PADDING, 0)
+        index_of[key] = index
+    else:
+        index = <object>found
+    table.count_of[index] += 1
+    return index
+
+
+def split_sentences(
+    sentences, Py_ssize_t n_wanted, Py_ssize_t number, as_list, as_key, pack_other
+):
+    """Like `split_text`, taking sentences from an iterator until there are `n_wanted` ids.
 
     `as_list(sentence, number)` and `as_key(token, number)` check and convert what is
-    not a list, or not a str or int. Returns (ids, the keys that they index).
+    not a list, or not a str or int. `number` is the first sentence's.
     """
+    cdef WordTable table = WordTable()
     cdef dict index_of = {}
     cdef list tokens
     cdef int32_t[::1] ids = np.empty(n_wanted + 1024, np.int32)
-    cdef Py_ssize_t n = 0, number = first_sentence
-    cdef PyObject* found
+    cdef Py_ssize_t n = 0
     for sentence in sentences:
         tokens = sentence if type(sentence) is list else as_list(sentence, number)
         for token in tokens:
@@ -100,18 +124,14 @@ def split_sentences(sentences, Py_ssize_t n_wanted, Py_ssize_t first_sentence, a
                 token = as_key(token, number)
             if n + 2 >= ids.shape[0]:
                 ids = np.resize(ids.base, 2 * n)
-            found = PyDict_GetItemWithError(index_of, token)
-            if found == NULL:
-                ids[n] = index_of[token] = len(index_of)
-            else:
-                ids[n] = <object>found
+            ids[n] = add_key(table, token, index_of, pack_other)
             n += 1
         ids[n] = BREAK
         n += 1
         number += 1
         if n >= n_wanted:
             break
-    return ids.base[:n], list(index_of)
+    return ids.base[:n], table
 
 
 def translate(const int32_t[::1] ids not None, const int32_t[::1] new_id not None):
@@ -141,20 +161,23 @@ def cut_pieces(const int32_t[::1] ids not None, Py_ssize_t size):
     return ends.base[:n]
 
 
+cdef bytes pack_key(key, pack_other):
+    """A plain string in UTF-8, and anything else through `pack_other`."""
+    cdef bytes word
+    try:
+        word = (<str>key).encode("utf-8") if type(key) is str else b"\0"
+    except UnicodeEncodeError:
+        word = b"\0"
+    return pack_other(key) if word.startswith(b"\0") else word
+
+
 def pack_keys(keys, pack_other):
-    """Keys as packed words: plain strings in UTF-8, and the rest through `pack_other`."""
+    """Keys as packed words."""
     cdef list words = []
     cdef int64_t[::1] offsets = np.zeros(len(keys) + 1, np.int64)
     cdef Py_ssize_t i
-    cdef bytes word
     for i in range(offsets.shape[0] - 1):
-        key = keys[i]
-        try:
-            word = (<str>key).encode("utf-8") if type(key) is str else b"\0"
-        except UnicodeEncodeError:
-            word = b"\0"
-        if word.startswith(b"\0"):
-            word = pack_other(key)
+        word = pack_key(keys[i], pack_other)
         words.append(word)
         offsets[i + 1] = offsets[i] + len(word)
     return np.frombuffer(b"".join(words), np.uint8), offsets.base

@@ -3,11 +3,11 @@
 import argparse
 import contextlib
 import statistics
-from pathlib import Path
 from typing import Any
 
 import harness
 import numpy as np
+import tasks
 from harness import SIDES, isolated
 from lockstep import many_cores
 
@@ -18,48 +18,20 @@ def fit(side: str, corpus: Any, workers: int, **options: Any) -> tuple[float, An
         return harness.timed(lambda: model_type(corpus, workers=workers, **options).wv)
 
 
-def uniform_walks(network: Any, seed: int, n_walks: int = 10, length: int = 80) -> np.ndarray:
-    random, degrees = np.random.default_rng(seed), np.diff(network.indptr)
-    steps = [np.concatenate([random.permutation(len(degrees)) for _ in range(n_walks)])]
-    while len(steps) < length:
-        steps.append(
-            network.indices[network.indptr[steps[-1]] + random.integers(degrees[steps[-1]])]
-        )
-    return np.column_stack(steps)
-
-
 def graph(
     side: str, path: str, seed: int, workers: int, as_array: bool = False
 ) -> tuple[float, float]:
-    """Micro-F1 on half the nodes, giving each node as many labels as it truly has."""
-    from scipy.io import loadmat
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.multiclass import OneVsRestClassifier
-
-    data = loadmat(path)
-    walks, labels = uniform_walks(data["network"].tocsr(), seed), data["group"].toarray() > 0
-    names = list(range(len(labels))) if as_array else [str(node) for node in range(len(labels))]
-    corpus = walks if as_array else [[names[node] for node in walk] for walk in walks.tolist()]
-    options = {"sg": 1, "window": 10, "epochs": 1, "min_count": 0, "seed": seed}
-    seconds, vectors = fit(side, corpus, workers, **options)
-    known, hidden = np.array_split(np.random.default_rng(seed).permutation(len(labels)), 2)
-    classifier = OneVsRestClassifier(LogisticRegression(solver="liblinear"))
-    odds = classifier.fit(vectors[names][known], labels[known]).predict_proba(
-        vectors[names][hidden]
-    )
-    chosen = (-odds).argsort(axis=1).argsort(axis=1) < labels[hidden].sum(axis=1, keepdims=True)
-    return seconds, 100 * (chosen & labels[hidden]).sum() / chosen.sum()
+    task = tasks.graph(path)
+    corpus = np.array(task.corpus, np.int64) if as_array else task.corpus
+    seconds, vectors = fit(side, corpus, workers, sg=1, seed=seed, **task.options)
+    return seconds, 100 * task.score(vectors.with_text_keys() if as_array else vectors)["F1"]
 
 
-def purchases(side: str, path: str, seed: int, workers: int, sg: int = 1) -> tuple[float, float]:
-    """How often the last item is among the 10 neighbours of the one before it."""
-    baskets = [line.split() for line in Path(path).read_text().splitlines()]
-    options = {"sg": sg, "alpha": 0.025 if sg else 0.05, "epochs": 20, "min_count": 1, "seed": seed}
-    seconds, vectors = fit(side, [basket[:-1] for basket in baskets], workers, **options)
-    asked = [basket[-2:] for basket in baskets if len(basket) > 1]
-    return seconds, 100 * np.mean(
-        [last in dict(vectors.most_similar(item)) for item, last in asked]
-    )
+def purchases(side: str, path: str, seed: int, workers: int) -> tuple[float, float]:
+    task = tasks.purchases(path)
+    options = {"sg": 1, "alpha": 0.025, "epochs": 20, "seed": seed} | task.options
+    seconds, vectors = fit(side, task.corpus, workers, **options)
+    return seconds, 100 * task.score(vectors)["hit rate"]
 
 
 class Lines:

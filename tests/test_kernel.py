@@ -1,22 +1,42 @@
 """Every build of the kernel against the float64 reference, given the same draws."""
 
 import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from reference import Reference, logistic_gradient, logistic_loss
+from reference import InFlightReference, Reference, logistic_gradient, logistic_loss
 
 from word2vec_fast.huffman import Tree
 from word2vec_fast.options import Options
 from word2vec_fast.system.memory import aligned_zeros, padded_width
+from word2vec_fast.training import shortcuts
 from word2vec_fast.training.plan import make_plan
 from word2vec_fast.training.weights import Weights
 
 N_WORDS = 40
-FAST = {"pairs_in_flight": 5, "bags_in_flight": 4, "ring_size": 4, "set_reuse": 4}
-FAST |= {"batch_words": 2000, "cycles_radius": True}
-FAST["private_rows"] = dict.fromkeys(["inputs", "word_outputs", "node_outputs"], np.ones(9))
+MATRICES = ("inputs", "word_outputs", "node_outputs")
+# Every shortcut at its most, which so few words would not be allowed: all kinds of clash occur.
+FAST = {
+    "pairs_in_flight": shortcuts.PAIRS_IN_FLIGHT,
+    "bags_in_flight": shortcuts.BAGS_IN_FLIGHT,
+    "n_strands": shortcuts.MOST_STRANDS,
+    "turn_windows": shortcuts.TURN_WINDOWS,
+    "batch_pieces": shortcuts.BATCH_PIECES,
+    "cycles_radius": True,
+    "private_rows": dict.fromkeys(MATRICES, np.ones(9)),
+}
+TOLERANCE = 0.003  # the sigmoid is an approximation
 OBJECTIVES = {"negatives": {}, "tree": {"hs": 1, "negative": 0}, "both": {"hs": 1}}
+
+
+def random_weights(random, size, n_words, n_ngrams=0, spread=1.0):
+    def matrix(n_rows):
+        rows = aligned_zeros(n_rows, padded_width(size))
+        rows[:, :size] = random.normal(0, spread * size**-0.25 * 0.8, (n_rows, size))
+        return rows
+
+    return Weights(size, matrix(n_words + n_ngrams), matrix(n_words), matrix(n_words))
 
 
 def setting(size, fast, subwords=False, locks=False, spread=1.0, **options):
@@ -25,13 +45,7 @@ def setting(size, fast, subwords=False, locks=False, spread=1.0, **options):
     options = Options(**{"sample": 0.05, "window": 4, "compute_loss": 1} | options)
     plan = make_plan(options, counts, Tree.build(counts), 0)
     plan = dataclasses.replace(plan, **FAST) if fast else plan
-
-    def matrix(n_rows):
-        rows = aligned_zeros(n_rows, padded_width(size))
-        rows[:, :size] = random.normal(0, spread * size**-0.25 * 0.8, (n_rows, size))
-        return rows
-
-    weights = Weights(size, matrix(N_WORDS + 15 * subwords), matrix(N_WORDS), matrix(N_WORDS))
+    weights = random_weights(random, size, N_WORDS, 15 * subwords, spread)
     if subwords:
         offsets = np.append(0, np.cumsum(random.integers(1, 6, N_WORDS)))
         weights.bags = offsets, random.integers(N_WORDS + 15, size=offsets[-1]).astype(np.int32)
@@ -43,51 +57,114 @@ def setting(size, fast, subwords=False, locks=False, spread=1.0, **options):
     return weights, plan, tokens
 
 
-def examples_by_set(words, windows, plan, weights):
-    """Lists of (input words, target) that take one set of negatives, in the kernel's order."""
+def skip_gram_steps(centre, near, plan, weights):
+    """A window's pairs, in runs of distinct words."""
+    most = plan.pairs_in_flight
+    most = min(most, 8) if weights.locks is not None and weights.bags is None else most
+    runs = [[]]
+    for word in near:
+        if len(runs[-1]) == most or word in runs[-1]:
+            runs.append([])
+        runs[-1].append(word)
+    is_turned = weights.bags is not None
+    return [[([centre], w) if is_turned else ([w], centre) for w in run] for run in runs]
+
+
+def turns_of(words, windows, n_pieces, plan, weights):
+    """(share of the batch that is done, the steps of each strand or strands in flight)"""
     contexts = [(words[c], [*words[first:c], *words[c + 1 : stop]]) for c, first, stop in windows]
-    if not plan.skip_gram:
-        apart = -(-len(contexts) // plan.bags_in_flight)
-        return [[(near, centre) for centre, near in contexts[i::apart]] for i in range(apart)]
-    if weights.bags is not None:
-        return [[([centre], word)] for centre, near in contexts for word in near]
-    groups = []
-    for centre, near in contexts:
-        groups.append([])
-        for word in near:
-            if len(groups[-1]) == plan.pairs_in_flight or ([word], centre) in groups[-1]:
-                groups.append([])
-            groups[-1].append(([word], centre))
-    return groups
+    length = max(-(-len(contexts) // min(plan.n_strands, n_pieces)), 1)
+    span = length * (1 if plan.skip_gram else plan.bags_in_flight)
+    for first in range(0, length, plan.turn_windows):
+        strands = []
+        for some in (contexts[start : start + span] for start in range(0, len(contexts), span)):
+            strands.append([])
+            for i in range(first, min(first + plan.turn_windows, length, len(some))):
+                if plan.skip_gram:
+                    strands[-1] += skip_gram_steps(*some[i], plan, weights)
+                else:
+                    strands[-1].append([(near, centre) for centre, near in some[i::length]])
+        yield first / length, strands
 
 
-def assert_matches_reference(inner, size, fast, **options):
-    weights, plan, tokens = setting(size, fast, **options)
-    # Pairs in flight see scores that are a few steps old, which matters in proportion to alpha.
-    alpha, tolerance = (2e-4, 0.012) if fast else (0.03, 0.004)
-    work = inner.Round(tokens, len(tokens), [40, 0], [70, 40], [alpha] * 3, 7, 2 if fast else 1)
+def follow_chunk(reference, worker, work, starts, alphas, weights):
+    """Take the steps that the worker will, for a round that is one chunk."""
+    plan, turn_start = reference.plan, 0
+    sets = worker.negatives.draw(work, starts[0], 20_000) if plan.negative else [[]] * 20_000
+    shares_a_set = not (plan.skip_gram and weights.bags is not None)
+    for first in range(0, len(starts), plan.batch_pieces):
+        pieces = range(first, min(first + plan.batch_pieces, len(starts)))
+        drawn = worker.windows.draw(work, *pieces)
+        for done, strands in turns_of(*drawn, len(pieces), plan, weights):
+            alpha, turn_stop = alphas[first] + (alphas[pieces.stop] - alphas[first]) * done, 0
+            for steps in strands:
+                at = turn_start
+                for examples in steps:
+                    n = 1 if shares_a_set else len(examples)
+                    reference.step(examples, [*sets[at : at + n]] * (len(examples) // n), alpha)
+                    at += n
+                turn_stop = max(turn_stop, at)
+            turn_start = max(turn_start, turn_stop)
+
+
+def errors_against(reference_type, inner, weights, plan, tokens, piece_tokens, alpha):
+    """How far the kernel ends from the reference, as a share of each matrix's change."""
+    starts = np.arange(0, len(tokens), piece_tokens)[::-1]
+    alphas = np.linspace(alpha, 0.8 * alpha, len(starts) + 1)
+    stops = np.minimum(starts + piece_tokens, len(tokens))
+    work = inner.Round(tokens, len(tokens), starts, stops, alphas, 7, len(starts))
     worker, reference, start = (
         inner.Worker(weights, plan),
-        *(Reference(weights, plan) for _ in "ab"),
+        *(reference_type(weights, plan) for _ in "ab"),
     )
-    for pieces, first_token in [([0, 1], 40)] if fast else [([0], 40), ([1], 0)]:
-        groups = examples_by_set(*worker.windows.draw(work, *pieces), plan, weights)
-        sets = worker.negatives.draw(work, first_token, len(groups)) if plan.negative else groups
-        for group, noise in zip(groups, sets, strict=True):
-            for input_words, target in group:
-                reference.train(input_words, target, noise, alpha)
+    follow_chunk(reference, worker, work, starts, alphas, weights)
 
     worker.refresh()
     worker.train(work)
 
     assert work.n_examples == reference.n_examples > 30
-    assert work.losses.sum() == pytest.approx(reference.loss, rel=2e-3)
-    for name in ("inputs", "word_outputs", "node_outputs"):
-        found, expected = getattr(weights, name), getattr(reference, name)
-        change = np.linalg.norm(expected - getattr(start, name))
-        assert np.linalg.norm(found[:, :size] - expected) <= tolerance * change, name
-        assert not found[:, size:].any()
     assert (reference.inputs != start.inputs).any()
+    errors = [abs(work.losses.sum() / reference.loss - 1)]
+    for name in MATRICES:
+        found, before, size = getattr(weights, name), getattr(start, name), weights.vector_size
+        shares = np.clip(
+            np.divide(plan.private_rows.get(name, []), alphas[-1]), plan.least_share, 1
+        )
+        change = getattr(reference, name) - before
+        change[: len(shares)] *= shares[:, None]
+        errors.append(
+            np.linalg.norm(found[:, :size] - before - change) / (np.linalg.norm(change) or 1)
+        )
+        assert not found[:, size:].any()
+    return np.array(errors)
+
+
+def assert_matches_reference(inner, size, fast, **options):
+    weights, plan, tokens = setting(size, fast, **options)
+    reference_type, alpha = (
+        InFlightReference if fast else Reference,
+        Options(sg=plan.skip_gram).first_alpha,
+    )
+    assert errors_against(reference_type, inner, weights, plan, tokens, 9, alpha).max() < TOLERANCE
+
+
+@pytest.mark.parametrize("objective", ["negatives", "both"])
+@pytest.mark.parametrize("sg", [0, 1])
+def test_the_plan_of_a_long_run_matches_the_reference(inner, objective, sg):
+    options = Options(sg=sg, compute_loss=1, **OBJECTIVES[objective])
+    counts = (2e6 / np.arange(1, 5001)).astype(np.int64)
+
+    def errors(reference_type):
+        random = np.random.default_rng(0)
+        weights = random_weights(random, 100, len(counts))
+        plan = make_plan(options, counts, Tree.build(counts), 0)
+        plan = shortcuts.with_shortcuts(plan, options, weights, options.first_alpha, 1e8, 2)
+        assert plan.n_strands == 8 and len(plan.private_rows["inputs"]) > 500
+        assert plan.pairs_in_flight == 10 if sg else plan.bags_in_flight == 4
+        tokens = random.choice(len(counts), 1200, p=counts / counts.sum()).astype(np.int32)
+        return errors_against(reference_type, inner, weights, plan, tokens, 50, options.first_alpha)
+
+    assert errors(InFlightReference).max() < TOLERANCE < errors(Reference).max()
 
 
 @pytest.mark.parametrize("size", [1, 7, 8, 15, 16, 17, 100, 300])
@@ -151,6 +228,31 @@ def test_merging_adds_cold_rows_and_averages_hot_ones(inner):
     replica.merge(rows, of_two_ranks, np.array([1, 0.05, 0.001], np.float32), 0.1, 0.25)
     assert matrix[:, 0].tolist() == [9, 5, 3, 1]
     assert not replica.has_changed(rows).any()
+
+
+def test_threads_that_merge_at_once_lose_no_change(inner):
+    """Scores stay near 0 and the inputs are locked, so the steps add up in any order."""
+    tokens = np.random.default_rng(0).integers(N_WORDS, size=120_000).astype(np.int32)
+    bounds = np.arange(0, len(tokens) + 1, 4)
+    plan = make_plan(Options(sg=1, hs=1, negative=0, sample=0), np.ones(N_WORDS), None, 0)
+    plan = dataclasses.replace(
+        plan,
+        paths=(np.arange(N_WORDS + 1), np.arange(N_WORDS, dtype="i") * 2),
+        private_rows={"node_outputs": np.full(N_WORDS, np.inf)},
+    )
+
+    def outputs(n_threads):
+        inputs, nodes = (aligned_zeros(N_WORDS, 64) for _ in "in")
+        inputs[:] = 2**-30
+        weights = Weights(64, inputs, None, nodes, locks=np.zeros(N_WORDS, np.float32))
+        work = inner.Round(tokens, len(tokens), bounds[:-1], bounds[1:], bounds * 0 + 1, 0, 1)
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(lambda _: inner.Worker(weights, plan).train(work), range(n_threads)))
+        return nodes * 2**31
+
+    alone = outputs(1)
+    assert alone.min() > 10_000
+    np.testing.assert_array_equal(outputs(4), alone)
 
 
 def test_positions_beyond_32_bits(inner, tmp_path):

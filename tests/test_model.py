@@ -45,12 +45,11 @@ def test_the_learning_rate_falls_linearly_to_its_floor(sentences):
     assert Word2Vec().alpha == 0.05
 
 
-@pytest.mark.parametrize(("exact", "common_scale"), [(True, 1), (False, 25)])
-def test_only_common_words_start_larger_than_in_the_c_tool(exact, common_scale):
+@pytest.mark.parametrize("exact", [True, False])
+def test_every_word_starts_as_in_the_c_tool(exact):
     model = small_model(vector_size=200, exact=exact)
     model.build_vocab_from_freq({"common": 10**6, "rare": 50})
-    largest = np.abs(model.wv.vectors).max(axis=1)
-    assert largest * 200 / 0.5 == pytest.approx([common_scale, 1], rel=0.03)
+    assert np.abs(model.wv.vectors).max(axis=1) == pytest.approx([0.5 / 200] * 2, rel=0.03)
     assert not model.syn1neg.any()
 
 

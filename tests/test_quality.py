@@ -4,7 +4,7 @@ import pytest
 from lockstep import many_cores
 
 from word2vec_fast import LineSentence, Word2Vec
-from word2vec_fast.training import plan, schedule
+from word2vec_fast.training import schedule, shortcuts
 
 # The loss on held-out text, relative to one worker's, may be this much higher.
 ALLOWED = 1.015
@@ -49,7 +49,7 @@ def test_quality_holds_with_more_workers(measure, alone, workers, in_lockstep):
 def test_private_rows_stay_stable_at_the_staleness_of_a_long_run(measure, alone, monkeypatch):
     """A corpus this small merges early, or shares its rows plainly, unless forced not to."""
     options, floor, loss_alone = alone
-    monkeypatch.setattr(plan, "UNMERGED_SHARE", 1)
+    monkeypatch.setattr(shortcuts, "UNMERGED_SHARE", 1)
     monkeypatch.setattr(schedule, "LEAST_CHUNKS", 1)
     with many_cores(in_lockstep=True):
         spearman, loss = measure(workers=16, **options)

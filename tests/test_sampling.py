@@ -32,15 +32,13 @@ def test_the_alias_table_gives_each_word_its_share(counts, exponent):
     np.testing.assert_allclose(found / len(counts), wanted, atol=1e-8)
 
 
-@pytest.mark.parametrize(("ring_size", "reuse"), [(1, 1), (4, 4), (8, 8), (2, 16)])
-def test_negatives_follow_the_unigram_power(ring_size, reuse):
+def test_negatives_follow_the_unigram_power():
     probabilities = sampling.negative_probabilities(COUNTS, 0.75)
-    pool = inner.NegativePool(sampling.alias_table(probabilities), 5, ring_size, reuse)
-    drawn = pool.draw(one_round([0]), 0, 40_000 * reuse)
-    # Each set is taken `reuse` times, so that many draws count as one.
-    observed = np.bincount(drawn.ravel(), minlength=len(COUNTS)) / reuse
+    pool = inner.NegativePool(sampling.alias_table(probabilities), 5, 1)
+    drawn = pool.draw(one_round([0]), 0, 40_000)
+    observed = np.bincount(drawn.ravel(), minlength=len(COUNTS))
     assert 0.001 < stats.chisquare(observed, probabilities * observed.sum()).pvalue < 0.999
-    assert (drawn[1:] != drawn[:-1]).any(axis=1).mean() > 0.9
+    assert (drawn[1:] != drawn[:-1]).any(axis=1).all()
 
 
 def test_subsampling_keeps_the_contracted_share():

@@ -21,6 +21,7 @@ from word2vec_fast.system.memory import aligned_empty, aligned_zeros, padded_wid
 
 include "kernels/logistic.pxi"
 include "kernels/tiles.pxi"
+include "kernels/atomics.pxi"
 include "kernels/round.pxi"
 include "kernels/windows.pxi"
 include "kernels/pages.pxi"
@@ -85,7 +86,7 @@ cdef class Worker:
     cdef readonly Windows windows
     cdef readonly NegativePool negatives
     cdef bint skip_gram, mean, has_locks, has_bags, has_tree, has_negatives
-    cdef Py_ssize_t pairs_in_flight, bags_in_flight, batch_words
+    cdef Py_ssize_t pairs_in_flight, bags_in_flight, batch_pieces, n_strands, turn_windows
     cdef int32_t lead  # windows between this one and the next input row to prefetch
     cdef float least_share
     cdef Objective objective
@@ -135,17 +136,17 @@ cdef class Worker:
         self.has_negatives = plan.negative > 0
         if self.has_negatives:
             self.word_rows = self.output_rows(weights, "word_outputs", n_words, private)
-            self.negatives = NegativePool(
-                plan.alias_table, plan.negative, plan.ring_size, plan.set_reuse
-            )
+            self.negatives = NegativePool(plan.alias_table, plan.negative, plan.n_strands)
             if len(plan.alias_table) != n_words:
                 raise ValueError("the alias table does not match the vocabulary")
 
         self.skip_gram, self.mean = plan.skip_gram, plan.mean
         self.objective.learns, self.objective.measures_loss = plan.learns, plan.measures_loss
         self.pairs_in_flight = max(1, min(plan.pairs_in_flight, MAX_PAIRS))
-        self.bags_in_flight = max(1, min(plan.bags_in_flight, MAX_BAGS))
-        self.batch_words = max(0, min(plan.batch_words, 1 << 20))
+        self.bags_in_flight = 1 if self.skip_gram else max(1, min(plan.bags_in_flight, MAX_BAGS))
+        self.batch_pieces = max(1, min(plan.batch_pieces, 1 << 10))
+        self.n_strands = max(1, plan.n_strands)
+        self.turn_windows = max(1, min(plan.turn_windows, 1 << 20))
         self.least_share = plan.least_share
         self.lead = PREFETCH_DISTANCE + min(plan.window, 32)
 
@@ -283,13 +284,13 @@ cdef class Worker:
             add_scaled(rows[i], error, scale * lock, self.width)
         memset(error, 0, 4 * self.width)
 
-    cdef void train_cbow(self, Py_ssize_t first, Py_ssize_t apart) noexcept nogil:
+    cdef void train_cbow(self, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t apart) noexcept nogil:
         """Train windows that are far apart: neighbours would update the same rows unseen."""
         cdef const int32_t* words = self.windows.words
         cdef const Window* window
         cdef int32_t targets[MAX_BAGS]
         cdef Py_ssize_t i, n = 0
-        for i from first <= i < self.windows.n_windows by apart:
+        for i from first <= i < stop by apart:
             window = self.windows.windows + i
             self.prefetch_ahead(i)
             targets[n] = words[window.centre]
@@ -346,51 +347,66 @@ cdef class Worker:
             for at in range(self.path_offsets[near] + CACHED_DEPTH, self.path_offsets[near + 1]):
                 prefetch_row(self.node_rows.row(self.path_turns[at] >> 1), self.width)
 
-    cdef void train_windows(self, Round round, float alpha, float last_alpha) noexcept nogil:
-        cdef Py_ssize_t i, back, n_windows = self.windows.n_windows, n_turns = n_windows
-        if not self.skip_gram:
-            n_turns = (n_windows + self.bags_in_flight - 1) // self.bags_in_flight
-        cdef float slope = (last_alpha - alpha) / max(n_turns, 1)
-        for i from 0 <= i < n_windows by n_turns:  # no earlier window has looked ahead to these
+    cdef inline void train_turn(
+        self, Round round, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t length
+    ) noexcept nogil:
+        """Windows first:stop of every strand. Strands are `length` windows each, end to end."""
+        cdef Py_ssize_t i, strand, end, span = self.bags_in_flight * length
+        for strand from 0 <= strand < self.windows.n_windows by span:
+            end = min(strand + span, self.windows.n_windows)
+            for i in range(strand + first, min(strand + stop, end)):
+                if atomic_load(&round.cancelled, RELAXED):
+                    return
+                if self.skip_gram:
+                    self.train_skip_gram(i)
+                else:
+                    self.train_cbow(i, end, length)
+            if self.has_negatives:
+                self.negatives.rewind()
+        if self.has_negatives:
+            self.negatives.end_turn()
+
+    cdef void train_batch(self, Round round, int64_t first, int64_t stop) noexcept nogil:
+        """Strands share negatives, so there are no more of them than of unrelated pieces."""
+        cdef Py_ssize_t i, back, n_strands = min(self.n_strands, <Py_ssize_t>(stop - first))
+        cdef Py_ssize_t length = max((self.windows.n_windows + n_strands - 1) // n_strands, 1)
+        cdef float alpha = round.alphas[first], last_alpha = round.alphas[stop]
+        cdef float slope = (last_alpha - alpha) / length
+        for i from 0 <= i < self.windows.n_windows by length:  # nothing has looked ahead to these
             for back in range(1, 2 * self.lead - PREFETCH_DISTANCE):
                 self.prefetch_ahead(i - back)
         self.n_examples = 0
         self.objective.loss = 0
         reset_loss_terms(&self.objective)
-        for i in range(n_turns):
-            if atomic_load(&round.cancelled, RELAXED):
-                break
+        for i from 0 <= i < min(length, self.windows.n_windows) by self.turn_windows:
             self.objective.alpha = alpha + slope * i
-            if self.skip_gram:
-                self.train_skip_gram(i)
-            else:
-                self.train_cbow(i, n_turns)
+            self.train_turn(round, i, min(i + self.turn_windows, length), length)
         add_up_loss(&self.objective)
+        round.finish(first, stop, self.n_examples, self.objective.loss)
 
-    cdef bint train_chunk(self, Round round, int64_t piece, int64_t stop) noexcept nogil:
+    cdef bint train_chunk(self, Round round, int64_t first, int64_t stop) noexcept nogil:
         """Pieces are trained in batches, so that prefetching runs on across their ends."""
-        cdef int64_t first
+        cdef int64_t piece, batch_stop
         if self.has_negatives:
-            self.negatives.restart(chunk_seed(round.seed, round.starts[piece]))
-        while piece < stop:
-            first = piece
+            self.negatives.restart(chunk_seed(round.seed, round.starts[first]))
+        while first < stop:
+            batch_stop = min(first + self.batch_pieces, stop)
             self.windows.clear()
-            while piece == first or (piece < stop and self.windows.n_words < self.batch_words):
+            for piece in range(first, batch_stop):
                 if not self.windows.add(
                     &round.tokens, round.seed, round.starts[piece], round.stops[piece]
                 ):
                     return False
-                piece += 1
-            self.train_windows(round, round.alphas[first], round.alphas[piece])
-            round.finish(first, piece, self.n_examples, self.objective.loss)
-        self.exchange_private_rows(True)
+            self.train_batch(round, first, batch_stop)
+            first = batch_stop
+        self.exchange_private_rows(round.merge_locks)
         return True
 
     def train(self, Round round not None, int64_t max_chunks=-1):
         """Train on chunks of the round until none is left. Returns how many it took."""
         cdef int64_t first, n_chunks = 0, n_pieces = round.starts.shape[0]
         cdef bint readable = True
-        self.windows.reserve(self.batch_words + round.longest_piece)
+        self.windows.reserve(self.batch_pieces, round.longest_piece)
         with nogil:
             while readable and n_chunks != max_chunks:
                 first = fetch_add(&round.next_piece, round.pieces_per_chunk, RELAXED)
@@ -406,11 +422,11 @@ cdef class Worker:
 
     def refresh(self):
         """Take new copies of the private rows. Call it before each round."""
-        self.exchange_private_rows(False)
+        self.exchange_private_rows(NULL)
 
-    cdef void exchange_private_rows(self, bint push) noexcept nogil:
-        self.inputs.exchange(push, self.objective.alpha, self.least_share)
+    cdef void exchange_private_rows(self, Lock* locks) noexcept nogil:
+        self.inputs.exchange(locks, self.objective.alpha, self.least_share)
         if self.has_tree:
-            self.node_rows.exchange(push, self.objective.alpha, self.least_share)
+            self.node_rows.exchange(locks, self.objective.alpha, self.least_share)
         if self.has_negatives:
-            self.word_rows.exchange(push, self.objective.alpha, self.least_share)
+            self.word_rows.exchange(locks, self.objective.alpha, self.least_share)

@@ -105,16 +105,24 @@ cdef class Rows:
         cdef Py_ssize_t place = (row - self.shared) // self.stride
         return place if self.pages is None else self.pages.row_of_slot[place]
 
-    cdef void exchange(self, bint push, float alpha, float least_share) noexcept nogil:
-        """Merge my changes into the shared rows if `push`, then copy those afresh."""
-        cdef Py_ssize_t i, at
+    cdef void exchange(self, Lock* locks, float alpha, float least_share) noexcept nogil:
+        """Merge my changes into the shared rows, and copy those afresh. With no locks, only copy.
+
+        Each lock guards a part of the rows, since a race here would lose a whole chunk's change.
+        """
+        cdef Py_ssize_t part, i, at, n = self.n_private
         cdef vec share, merged
-        for i in range(self.n_private):
-            share = splat(merge_share(self.safe_alphas[i], alpha, least_share))
-            for at from i * self.stride <= at < (i + 1) * self.stride by LANES:
-                merged = load(self.shared + at)
-                if push:
-                    merged += share * (load(self.mine + at) - load(self.snapshot + at))
-                    store(self.shared + at, merged)
-                store(self.snapshot + at, merged)
-                store(self.mine + at, merged)
+        for part in range(MERGE_LOCKS if n else 0):
+            if locks != NULL:
+                acquire(locks + part)
+            for i in range(part * n // MERGE_LOCKS, (part + 1) * n // MERGE_LOCKS):
+                share = splat(merge_share(self.safe_alphas[i], alpha, least_share))
+                for at from i * self.stride <= at < (i + 1) * self.stride by LANES:
+                    merged = load(self.shared + at)
+                    if locks != NULL:
+                        merged += share * (load(self.mine + at) - load(self.snapshot + at))
+                        store(self.shared + at, merged)
+                    store(self.snapshot + at, merged)
+                    store(self.mine + at, merged)
+            if locks != NULL:
+                release(locks + part)

@@ -1,10 +1,7 @@
 # The work that threads share between two pauses.
 
-cdef extern from * nogil:
-    int64_t fetch_add "__atomic_fetch_add"(int64_t* counter, int64_t amount, int order)
-    int64_t atomic_load "__atomic_load_n"(int64_t* value, int order)
-    enum:
-        RELAXED "__ATOMIC_RELAXED"
+cdef enum:
+    MERGE_LOCKS = 16
 
 UNREADABLE = "the encoded corpus could not be read back"
 
@@ -38,6 +35,7 @@ cdef class Round:
     cdef readonly int64_t n_tokens
     cdef readonly int64_t n_tokens_done
     cdef readonly int64_t n_examples
+    cdef Lock merge_locks[MERGE_LOCKS]
 
     def __cinit__(
         self, tokens, int64_t length, starts, stops, alphas, uint64_t seed,

@@ -35,7 +35,7 @@ cdef class Windows:
     cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]
     cdef int64_t slab_start, slab_stop
     cdef object buffers
-    cdef int64_t capacity
+    cdef int64_t most_pieces, longest_piece
     cdef int32_t* words
     cdef Window* windows
     cdef Py_ssize_t n_words, n_windows
@@ -48,14 +48,16 @@ cdef class Windows:
         self.radius = radius
         self.shrink, self.cycles = shrink, cycles
 
-    cdef reserve(self, int64_t n_tokens):
+    cdef reserve(self, int64_t n_pieces, int64_t longest_piece):
         cdef int32_t[::1] words, windows
-        if n_tokens >= self.capacity:
-            words = np.empty(n_tokens + 2 * self.radius + 2, np.int32)
-            windows = np.empty(3 * (n_tokens + 1), np.int32)
+        if n_pieces > self.most_pieces or longest_piece > self.longest_piece:
+            words = np.empty(n_pieces * (longest_piece + 2 * self.radius) + 2, np.int32)
+            windows = np.empty(3 * (n_pieces * longest_piece + 1), np.int32)
+            if words.shape[0] >= 1 << 31:
+                raise ValueError("the pieces are too long")
             self.buffers = words, windows
             self.words, self.windows = &words[0], <Window*>&windows[0]
-            self.capacity = n_tokens + 1
+            self.most_pieces, self.longest_piece = n_pieces, longest_piece
 
     cdef const int32_t* fetch(self, Tokens* tokens, int64_t start, Py_ssize_t n) noexcept nogil:
         """Reads a margin too, so that a piece and its context usually cost one system call."""
@@ -174,7 +176,7 @@ cdef class Windows:
         """Return the kept words of some pieces, and the (centre, first, stop) positions in them."""
         cdef Py_ssize_t piece
         check_indices(pieces, round.starts.shape[0])
-        self.reserve(len(pieces) * (round.longest_piece + 2 * self.radius))
+        self.reserve(max(len(pieces), 1), round.longest_piece)
         self.clear()
         for piece in pieces:
             if not self.add(&round.tokens, round.seed, round.starts[piece], round.stops[piece]):

@@ -16,8 +16,8 @@ from word2vec_fast.models.state import ModelState
 from word2vec_fast.sampling import keep_thresholds
 from word2vec_fast.system.threads import thread_count
 from word2vec_fast.training import crew
-from word2vec_fast.training.plan import is_short_run
 from word2vec_fast.training.run import make_worker
+from word2vec_fast.training.shortcuts import is_short_run
 from word2vec_fast.vectors import search
 
 

@@ -17,7 +17,7 @@ from word2vec_fast.system import files
 from word2vec_fast.system.memory import aligned_zeros, padded_width, require_memory
 from word2vec_fast.system.threads import for_slabs
 from word2vec_fast.training import softmax
-from word2vec_fast.training.plan import Plan, make_plan, starting_scales
+from word2vec_fast.training.plan import Plan, make_plan
 from word2vec_fast.training.schedule import Position
 from word2vec_fast.training.weights import Weights, as_trainable, working_copy
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
@@ -134,14 +134,13 @@ class ModelState:
             f"lower {shrinkers} or max_final_vocab, or raise min_count",
         )
 
-    def _random_rows(self, rows: np.ndarray, stream: int, scales: np.ndarray | int = 1) -> None:
-        """Fill with the C tool's starting values, uniform in ±0.5 / vector_size, times `scales`."""
-        factors = np.broadcast_to(np.asarray(scales, np.float32) / self.vector_size, len(rows))
+    def _random_rows(self, rows: np.ndarray, stream: int) -> None:
+        """Fill with the C tool's starting values, uniform in ±0.5 / vector_size."""
 
         def fill(slab: slice) -> None:
             values = self._generator(stream, slab.start).random(dtype=np.float32, out=rows[slab])
             values -= 0.5
-            values *= factors[slab, None]
+            values *= np.float32(1) / self.vector_size
 
         for_slabs(fill, rows, self.workers)
 
@@ -174,8 +173,7 @@ class ModelState:
             self._tree = (
                 self._tree.extended(counts) if n_kept and self._tree else Tree.build(counts)
             )
-        scales = 1 if n_kept or self.exact else starting_scales(self.options, counts)
-        self._random_rows(vectors[n_kept:], n_kept, scales)
+        self._random_rows(vectors[n_kept:], n_kept)
 
         wv, n_new = self.wv, len(keys) - n_kept
         old_columns = wv.expandos.items() if n_kept else ()

@@ -21,8 +21,9 @@ from word2vec_fast.options import Options
 from word2vec_fast.system.threads import blas_threads, ordered_map, thread_count
 from word2vec_fast.training import crew, schedule
 from word2vec_fast.training.callbacks import StopTraining
-from word2vec_fast.training.plan import Plan, is_short_run, piece_tokens, with_shortcuts
+from word2vec_fast.training.plan import Plan
 from word2vec_fast.training.progress import Report
+from word2vec_fast.training.shortcuts import PIECE_TOKENS, is_short_run, with_shortcuts
 from word2vec_fast.training.softmax import SoftmaxWorker
 from word2vec_fast.training.weights import Weights
 from word2vec_fast.vocabulary import ONE_TOKEN_SENTENCES
@@ -109,9 +110,7 @@ class Run:
     def _encode(self) -> EncodedCorpus:
         blocks = self._read()
         options = self.model.options
-        corpus = EncodedCorpus(
-            ordered_map(self.encoder, blocks, options.workers), piece_tokens(options)
-        )
+        corpus = EncodedCorpus(ordered_map(self.encoder, blocks, options.workers), PIECE_TOKENS)
         # From here on the run needs the ids alone, and a recording can free its disk space.
         if not self.source.may_change:
             self.source = Source(lambda: iter(()), None, is_one_shot=self.source.is_one_shot)

@@ -11,7 +11,7 @@ from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.kernels import inner
 from word2vec_fast.options import Options
-from word2vec_fast.training.plan import SHORTEST_CHUNK, chunk_tokens, piece_tokens
+from word2vec_fast.training.shortcuts import PIECE_TOKENS, chunk_tokens
 
 LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
 ROUND_TOKENS = 1 << 23  # for each thread, between chances of a checkpoint
@@ -69,6 +69,14 @@ class Stretch(NamedTuple):
     corpus: EncodedCorpus  # keeps the round's file open
 
 
+def spread_order(n_pieces: int) -> np.ndarray:
+    """Steps by the golden ratio, so that any few pieces in a row come from all over the corpus.
+
+    It does not follow the seed, because the order decides much of a word's neighbours.
+    """
+    return np.argsort(np.arange(n_pieces) * (5**0.5 - 1) / 2 % 1, kind="stable")
+
+
 def stretches(
     corpus: EncodedCorpus,
     position: Position,
@@ -84,14 +92,13 @@ def stretches(
     )
     seed = int(random.integers(1 << 63))
     n_pieces = len(corpus.bounds) - 1
-    order = np.arange(n_pieces) if options.exact else random.permutation(n_pieces)
+    order = np.arange(n_pieces) if options.exact else spread_order(n_pieces)
     starts, stops = corpus.bounds[order], corpus.bounds[order + 1]
     done = np.append(0, np.cumsum(stops - starts)) / max(corpus.length, 1)
     shares = span[0] + (span[1] - span[0]) * done
     alphas = position.alphas(shares)
     run_tokens = position.epochs * corpus.length / max(span[1] - span[0], 1e-9)
-    chunk = max(chunk_tokens(options, run_tokens, n_threads), SHORTEST_CHUNK)
-    chunk = chunk * n_pieces // max(corpus.length, 1)
+    chunk = chunk_tokens(options, run_tokens, n_threads) * n_pieces // max(corpus.length, 1)
     chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
     for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
@@ -114,5 +121,5 @@ def streamed_stretches(
                 break
         if not encoded:
             return
-        corpus = EncodedCorpus(encoded, piece_tokens(options))
+        corpus = EncodedCorpus(encoded, PIECE_TOKENS)
         yield from stretches(corpus, position, options, n_threads, 1, (begin, done), part)

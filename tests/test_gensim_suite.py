@@ -66,5 +66,6 @@ def test_gensim_case(module, case, monkeypatch):
     for name, stand_in in STAND_INS[module.__name__.split(".")[-1]].items():
         monkeypatch.setattr(module, name, stand_in)
     # Some cases are chance checks of quality, which one thread makes repeatable.
-    monkeypatch.setattr("word2vec_fast.system.threads.usable_cpus", lambda: 1)
+    n_cpus = 64 if case.id().endswith(".test_parallel") else 1
+    monkeypatch.setattr("word2vec_fast.system.threads.usable_cpus", lambda: n_cpus)
     case.debug()

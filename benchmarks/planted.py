@@ -89,6 +89,32 @@ def catalogue() -> Task:
     return _task(_grouped((100_000, 15), 2000, 50, 0.3, 0.7), _alike(2000))
 
 
+def long_tail() -> Task:
+    """5,000 items in 100 clusters, whose frequencies fall off over all items as words' do."""
+    random = np.random.default_rng(0)
+    anything = _zipf(random, 5000, (30_000, 12))
+    odds = np.cumsum(1 / np.arange(1, 5001).reshape(50, 100), axis=0)[:, anything[:, :1] % 100]
+    members = (odds < odds[-1] * random.random(anything.shape)).sum(axis=0)
+    own = members * 100 + anything[:, :1] % 100
+    return _task(np.where(random.random(own.shape) < 0.5, anything, own), _alike(100))
+
+
+def _with_best_sellers(n_clusters: int, noise: float, n_common: int) -> Task:
+    rows = _grouped((45_000, 10), n_clusters, 50, noise, 0)
+    is_common = np.random.default_rng(1).random(rows.shape) < 0.3
+    return _task(np.where(is_common, rows % n_common, rows), _alike(n_clusters), sample=0)
+
+
+def best_sellers() -> Task:
+    """20,000 rare items in 400 clusters, which take long to learn, and 10 common ones."""
+    return _with_best_sellers(400, 0.22, 10)
+
+
+def small_shop() -> Task:
+    """3,000 items in 60 clusters, and 4 so common that even 64 workers keep copies of them."""
+    return _with_best_sellers(60, 0.55, 4)
+
+
 def hierarchy() -> Task:
     """The 1,024 leaves of a tree of fours. Only siblings are right, and they are hard to tell."""
     random = np.random.default_rng(0)
@@ -150,6 +176,15 @@ STRUCTURES = {
     make.__name__.replace("_", " "): make
     for make in (
         *(circle, few_items, ring_walks, torus, clusters, catalogue, hierarchy, pairs, topics),
-        *(long_sentences, dominant_token, grammar, prefixed_ids, genes),
+        *(
+            long_tail,
+            best_sellers,
+            small_shop,
+            long_sentences,
+            dominant_token,
+            grammar,
+            prefixed_ids,
+            genes,
+        ),
     )
 }

@@ -24,7 +24,6 @@ from threadpoolctl import threadpool_limits
 
 MODELS = {"skip-gram": {"sg": 1}, "CBOW": {"sg": 0}}
 TEXT = "text, 1 M"
-LOCKSTEP_DATA = ("circle", "ring walks", "clusters", "topics", "dominant token", "purchases", TEXT)
 # name: (options, the data that it is run on). Every corpus also runs at the usual settings.
 SETTINGS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "hs": ({"hs": 1, "negative": 0}, ("circle", "clusters", "long sentences", "purchases", TEXT)),
@@ -41,24 +40,40 @@ SETTINGS: dict[str, tuple[dict[str, Any], tuple[str, ...]]] = {
     "negative=1": ({"negative": 1}, ("circle", "clusters", "purchases", TEXT)),
     "negative=30": ({"negative": 30}, ("few items", "hierarchy", "topics", "purchases")),
     "twice alpha": ({"alpha": 2}, ("circle", "ring walks", "topics", "prefixed ids", TEXT)),
-    "epochs=1": ({"epochs": 1}, ("circle", "torus", "clusters", "purchases", "text, 4 M")),
+    "epochs=1": ({"epochs": 1}, ("circle", "ring walks", "grammar", "purchases", "text, 4 M")),
     "epochs=50": ({"epochs": 50}, ("few items", "circle", "pairs", "purchases")),
     "vector_size=16": ({"vector_size": 16}, ("torus", "hierarchy", "purchases", TEXT)),
     "vector_size=300": ({"vector_size": 300}, ("circle", "grammar", "purchases")),
 }
 # Rows are private only in a run that is long for its workers, so these train for longer.
-for _n, _epochs in ((2, 5), (4, 10), (16, 30), (64, 120)):
-    _data = LOCKSTEP_DATA if _n < 64 else ("circle", "clusters")
-    SETTINGS[f"{_n} workers"] = {"workers": _n, "epochs": _epochs}, _data
-    SETTINGS[f"{_n} workers, usual epochs"] = {"workers": _n}, ("text, whole",)
-for _n, _epochs in ((4, 10), (16, 30)):
-    for _name, _data in (
-        ("hs", ("circle", "clusters")),
-        ("cbow_mean=0", ("ring walks", "topics")),
-        ("sample=0", ("few items", "dominant token")),
+_ANY_LOAD = (
+    "circle",
+    "ring walks",
+    "clusters",
+    "topics",
+    "dominant token",
+    "long tail",
+    "purchases",
+)
+for _n, _epochs, _data in (
+    (2, 5, (*_ANY_LOAD, TEXT)),
+    (4, 10, (*_ANY_LOAD, "best sellers")),
+    (16, 30, (*_ANY_LOAD, "best sellers", "small shop")),
+    (64, 50, ("circle", "long tail", "small shop")),
+):
+    _workers = {"workers": _n, "epochs": _epochs}
+    SETTINGS[f"{_n} workers, {_epochs} epochs"] = _workers, _data
+    SETTINGS[f"{_n} workers"] = {"workers": _n}, ("text, whole", "graph")
+    for _name, _on in (
+        ("hs", ("circle", "long tail")),
+        ("cbow_mean=0", ("ring walks", "topics", "long tail")),
+        ("sample=0", ("few items", "dominant token", "long tail")),
     ):
-        _options = SETTINGS[_name][0] | SETTINGS[f"{_n} workers"][0]
-        SETTINGS[f"{_n} workers, {_name}"] = _options, _data
+        if _n in (4, 16) or (_n, _name) == (64, "hs"):
+            SETTINGS[f"{_n} workers, {_epochs} epochs, {_name}"] = (
+                SETTINGS[_name][0] | _workers,
+                _on,
+            )
 
 
 class Cell(NamedTuple):

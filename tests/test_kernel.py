@@ -23,7 +23,6 @@ FAST = {
     "n_strands": shortcuts.MOST_STRANDS,
     "turn_windows": shortcuts.TURN_WINDOWS,
     "batch_pieces": shortcuts.BATCH_PIECES,
-    "cycles_radius": True,
     "private_rows": dict.fromkeys(MATRICES, np.ones(9)),
 }
 TOLERANCE = 0.003  # the sigmoid is an approximation
@@ -159,7 +158,7 @@ def test_the_plan_of_a_long_run_matches_the_reference(inner, objective, sg):
         weights = random_weights(random, 100, len(counts))
         plan = make_plan(options, counts, Tree.build(counts), 0)
         plan = shortcuts.with_shortcuts(plan, options, weights, options.first_alpha, 1e8, 2)
-        assert plan.n_strands == 8 and len(plan.private_rows["inputs"]) > 500
+        assert plan.n_strands == 8 and len(plan.private_rows["inputs"]) > 30
         assert plan.pairs_in_flight == 10 if sg else plan.bags_in_flight == 4
         tokens = random.choice(len(counts), 1200, p=counts / counts.sum()).astype(np.int32)
         return errors_against(reference_type, inner, weights, plan, tokens, 50, options.first_alpha)

@@ -1,56 +1,98 @@
-"""More workers must not mean worse vectors."""
+"""A quick, seeded part of the quality panel in `benchmarks/`, and what its judge can see."""
 
+import functools
+
+import judge
+import planted
 import pytest
 from lockstep import many_cores
 
 from word2vec_fast import LineSentence, Word2Vec
-from word2vec_fast.training import schedule, shortcuts
+from word2vec_fast.training import run, shortcuts
 
-# The loss on held-out text, relative to one worker's, may be this much higher.
-ALLOWED = 1.015
-MODELS = {
-    "skip-gram": ({"sg": 1}, 0.3),
-    "cbow": ({}, 0.25),
-    "tree": ({"sg": 1, "hs": 1, "negative": 0}, 0.35),
-}
+QUICK_MARGIN = 0.03  # for one trial, of two seeds
 
 
-@pytest.fixture(scope="module")
-def measure(datapath):
-    """(WordSim-353, held-out loss) after training on a small part of Wikipedia."""
+@functools.cache
+def task_of(name):
+    return planted.STRUCTURES[name]()
+
+
+@pytest.fixture
+def plans(monkeypatch):
+    """The plan of each run in the default mode."""
+    made = []
+
+    def with_shortcuts(*arguments):
+        made.append(shortcuts.with_shortcuts(*arguments))
+        return made[-1]
+
+    monkeypatch.setattr(run, "with_shortcuts", with_shortcuts)
+    return made
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("circle", {}),
+        ("circle", {"sg": 1}),
+        ("circle", {"cbow_mean": 0}),
+        ("clusters", {"ns_exponent": -0.5}),
+        ("clusters", {"sg": 1, "negative": 1}),
+        ("ring walks", {"hs": 1}),
+        ("ring walks", {"cbow_mean": 0, "workers": 4, "epochs": 10}),
+        ("topics", {"window": 100, "epochs": 2}),
+        ("topics", {"sg": 1, "workers": 16, "epochs": 27, "vector_size": 16}),
+        ("best sellers", {"sg": 1, "workers": 16, "epochs": 20, "vector_size": 16}),
+        ("dominant token", {"sample": 0}),
+        ("grammar", {"sg": 1, "window": 1}),
+        ("prefixed ids", {"vector_size": 32, "epochs": 7}),
+    ],
+    ids=str,
+)
+def test_the_default_mode_learns_as_well_as_the_exact_one(name, options):
+    default, exact = (judge.run_trial(task_of(name), options, t, 0) for t in ("default", "exact"))
+    assert 0.3 < exact["right"] < 0.995
+    assert default["right"] > exact["right"] - QUICK_MARGIN
+    assert default[judge.AGREEMENT] > exact[judge.AGREEMENT] - QUICK_MARGIN
+
+
+@pytest.mark.parametrize(("handicap", "is_behind"), [({}, False), ({"alpha": 0.035}, True)])
+def test_the_judge_tells_a_worse_trainer_from_noise(handicap, is_behind):
+    def trial_of(trainer, number):
+        options = {"vector_size": 16} | (handicap if trainer == "default" else {})
+        return judge.run_trial(task_of("clusters"), options, trainer, number)
+
+    assert any(found.is_behind for found in judge.compare(trial_of)) == is_behind
+
+
+@functools.cache
+def score_of(workers, in_lockstep, **options):
+    task = task_of("small shop")
+    with many_cores(in_lockstep):
+        model = Word2Vec(task.corpus, workers=workers, vector_size=16, **task.options, **options)
+    return task.score(model.wv)["right"]
+
+
+@pytest.mark.parametrize("options", [{"sg": 1}, {}, {"hs": 1, "negative": 0}], ids=str)
+@pytest.mark.parametrize("in_lockstep", [False, True])
+@pytest.mark.parametrize(("workers", "epochs"), [(2, 12), (16, 48), (64, 48)])
+def test_private_rows_cost_no_quality(plans, workers, epochs, in_lockstep, options):
+    """Each run is long enough for that many workers to keep private rows."""
+    score = score_of(workers, in_lockstep, epochs=epochs, **options)
+    assert all(len(rows) >= 4 for rows in plans[0].private_rows.values()) and plans[0].private_rows
+    assert score > score_of(1, False, epochs=epochs, **options) - QUICK_MARGIN > 0.3
+
+
+@pytest.mark.parametrize(
+    ("options", "floor"),
+    [({"sg": 1}, 0.3), ({}, 0.25), ({"sg": 1, "hs": 1, "negative": 0}, 0.35)],
+    ids=str,
+)
+def test_two_threads_learn_text_as_one_does(datapath, many_cpus, plans, options, floor):
     articles = list(LineSentence(datapath("head500.noblanks.cor"), 100))
     held_out, rest = articles[::20], [words for i, words in enumerate(articles) if i % 20]
-
-    def scores(**options):
-        model = Word2Vec(rest, vector_size=32, epochs=15, **options)
-        spearman = model.wv.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0]
-        return spearman, model.evaluate_loss(held_out)
-
-    return scores
-
-
-@pytest.fixture(scope="module", params=MODELS)
-def alone(request, measure):
-    options, floor = MODELS[request.param]
-    spearman, loss = measure(workers=1, **options)
-    assert spearman > floor
-    return options, floor, loss
-
-
-@pytest.mark.parametrize("in_lockstep", [False, True])
-@pytest.mark.parametrize("workers", [2, 16, 64])
-def test_quality_holds_with_more_workers(measure, alone, workers, in_lockstep):
-    options, floor, loss_alone = alone
-    with many_cores(in_lockstep):
-        spearman, loss = measure(workers=workers, **options)
-    assert spearman > floor and loss < ALLOWED * loss_alone
-
-
-def test_private_rows_stay_stable_at_the_staleness_of_a_long_run(measure, alone, monkeypatch):
-    """A corpus this small merges early, or shares its rows plainly, unless forced not to."""
-    options, floor, loss_alone = alone
-    monkeypatch.setattr(shortcuts, "UNMERGED_SHARE", 1)
-    monkeypatch.setattr(schedule, "LEAST_CHUNKS", 1)
-    with many_cores(in_lockstep=True):
-        spearman, loss = measure(workers=16, **options)
-    assert spearman > floor and loss < 1.03 * loss_alone
+    one, two = (Word2Vec(rest, vector_size=32, epochs=15, workers=n, **options) for n in (1, 2))
+    assert all(map(len, plans[1].private_rows.values())) and plans[1].private_rows
+    assert two.wv.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0] > floor
+    assert two.evaluate_loss(held_out) < 1.015 * one.evaluate_loss(held_out)

@@ -54,17 +54,8 @@ def test_subsampling_keeps_the_contracted_share():
     assert 0.001 < stats.chi2.sf(squares[thinned].sum(), thinned.sum()) < 0.999
 
 
-def test_a_cycling_radius_is_uniform_at_each_position():
-    windows = inner.Windows(KEEP_ALL, 5, True, True)
-    drawn = [windows.draw(one_round(np.zeros(30), seed=seed), 0)[1] for seed in range(2000)]
-    centre, first, _ = np.transpose(drawn)[:, 5:]
-    for radii in centre - first:
-        assert stats.chisquare(np.bincount(radii)[1:]).pvalue > 0.001
-
-
-@pytest.mark.parametrize("cycles", [False, True])
-def test_the_radius_is_uniform_and_equal_on_both_sides(cycles):
-    _, found = inner.Windows(KEEP_ALL, 5, True, cycles).draw(one_round(np.zeros(50_000)), 0)
+def test_the_radius_is_uniform_and_equal_on_both_sides():
+    _, found = inner.Windows(KEEP_ALL, 5, True).draw(one_round(np.zeros(50_000)), 0)
     centre, first, stop = found[5:-5].T
     assert (centre - first == stop - 1 - centre).all()
     assert stats.chisquare(np.bincount(centre - first)[1:]).pvalue > 0.001

@@ -30,9 +30,7 @@ class Round:
 
 @final
 class Windows:
-    def __init__(
-        self, keep_thresholds: np.ndarray, radius: int, shrink: bool, cycles: bool = False
-    ) -> None: ...
+    def __init__(self, keep_thresholds: np.ndarray, radius: int, shrink: bool) -> None: ...
     def draw(self, round: Round, *pieces: int) -> tuple[np.ndarray, np.ndarray]: ...
 
 @final

@@ -115,9 +115,7 @@ cdef class Worker:
             raise ValueError("rows must be padded to whole cache lines")
         if not 0 < n_words <= self.inputs.n_rows:
             raise ValueError("the input matrix does not match the vocabulary")
-        self.windows = Windows(
-            plan.keep_thresholds, plan.window, plan.shrink_windows, plan.cycles_radius
-        )
+        self.windows = Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
 
         if self.has_locks:
             self.locks = weights.locks

@@ -31,7 +31,7 @@ cdef class Windows:
 
     cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
     cdef int32_t radius
-    cdef bint shrink, cycles
+    cdef bint shrink
     cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]
     cdef int64_t slab_start, slab_stop
     cdef object buffers
@@ -40,13 +40,11 @@ cdef class Windows:
     cdef Window* windows
     cdef Py_ssize_t n_words, n_windows
 
-    def __cinit__(self, keep_thresholds, int32_t radius, bint shrink, bint cycles=False):
-        """With `cycles`, radii count up from a random start, so that branches are predictable."""
+    def __cinit__(self, keep_thresholds, int32_t radius, bint shrink):
         if not 0 < radius < 1 << 20:
             raise ValueError("window is out of range")
         self.keep = np.insert(keep_thresholds, 0, 0xFFFFFFFF)
-        self.radius = radius
-        self.shrink, self.cycles = shrink, cycles
+        self.radius, self.shrink = radius, shrink
 
     cdef reserve(self, int64_t n_pieces, int64_t longest_piece):
         cdef int32_t[::1] words, windows
@@ -149,17 +147,14 @@ cdef class Windows:
         cdef const int32_t* words = self.words
         cdef Window* window = self.windows + self.n_windows
         cdef int32_t sentence_stop, n_words = self.n_words, widest = self.radius, radius = widest
-        cdef bint draws = self.shrink
         while centre < end:
             sentence_stop = centre
             while sentence_stop < n_words and words[sentence_stop] != BREAK:
                 sentence_stop += 1
             while centre < min(sentence_stop, end) and sentence_stop - sentence_start > 1:
-                if draws:
-                    radius, draws = 1 + below(scramble(state), widest), not self.cycles
+                if self.shrink:
+                    radius = 1 + below(scramble(state), widest)
                     state -= 1
-                elif self.shrink:
-                    radius = 1 if radius == widest else radius + 1
                 window.centre = centre
                 window.first = max(centre - radius, sentence_start)
                 window.stop = min(centre + radius + 1, sentence_stop)

@@ -30,7 +30,6 @@ class Plan:
     pairs_in_flight: int = 1
     bags_in_flight: int = 1
     batch_pieces: int = 1
-    cycles_radius: bool = False
     n_strands: int = 1
     turn_windows: int = 1
     private_rows: dict[str, np.ndarray] = field(default_factory=dict)  # safe alphas, by matrix
@@ -47,19 +46,32 @@ class Plan:
         """In a window, on average, if its sentence is long."""
         return self.window + 1 if self.shrink_windows else 2 * self.window
 
+    @property
+    def _steps(self) -> np.ndarray:
+        """For each token of the corpus, the steps that have each word as their target.
+
+        A step on a sum counts for each of its words, since it is that much longer than a mean.
+        """
+        return self.kept_shares * (self.n_context_words if self.skip_gram or not self.mean else 1)
+
+    @property
+    def word_loads(self) -> np.ndarray:
+        """How hard one token of the corpus works each word's input rows."""
+        steps, n_rows = self._steps, 1 + self.negative if self.negative else 0
+        if self.paths is not None:
+            n_rows += np.diff(self.paths[0]) @ steps / steps.sum()
+        return steps * max(n_rows / _USUAL_ROWS, 1)
+
     def loads(self, weights: Weights) -> dict[str, np.ndarray]:
         """How hard one token of the corpus works each row, by matrix."""
-        kept = self.kept_shares * (self.n_context_words if self.skip_gram else 1)
-        loads, n_rows = {}, np.zeros(1)
+        steps, loads = self._steps, {"inputs": self.word_loads}
         if weights.word_outputs is not None:
-            noise = kept.sum() * self.negative * self.noise_probabilities
+            noise = steps.sum() * self.negative * self.noise_probabilities
             # At the usual settings, the noise is about twice a frequent word's own steps.
-            loads["word_outputs"], n_rows = (kept + noise) / 3, n_rows + 1 + self.negative
+            loads["word_outputs"] = (steps + noise) / 3
         if self.paths is not None:
-            depths = np.diff(self.paths[0])
-            loads["node_outputs"] = np.bincount(self.paths[1] >> 1, kept.repeat(depths), len(kept))
-            n_rows = n_rows + depths @ kept / kept.sum()
-        loads["inputs"] = kept * np.maximum(n_rows / _USUAL_ROWS, 1)
+            each = steps.repeat(np.diff(self.paths[0]))
+            loads["node_outputs"] = np.bincount(self.paths[1] >> 1, each, len(steps))
         if weights.bags is not None:
             offsets, rows = weights.bags
             each = loads["inputs"].repeat(np.diff(offsets))

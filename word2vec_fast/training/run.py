@@ -178,10 +178,10 @@ class Run:
         return self.source.may_change and not self.ranks
 
     def _stretches(self) -> Iterator[schedule.Stretch]:
-        position, options = self.position, self.model.options
+        position, options, plan = self.position, self.model.options, self.model._plan()
         if self._is_streamed:
             return schedule.streamed_stretches(
-                self._read(), self.encoder, position, options, self._n_threads
+                self._read(), self.encoder, position, options, plan, self._n_threads
             )
         corpus = self._corpus or self._encode()
         if self.ranks:
@@ -190,7 +190,7 @@ class Run:
             position.n_rounds = corpus.length // (schedule.ROUND_TOKENS * self._n_threads) + 1
         part = self.ranks.rank if self.ranks else 0
         return schedule.stretches(
-            corpus, position, options, self._n_threads, position.n_rounds, part=part
+            corpus, position, options, plan, self._n_threads, position.n_rounds, part=part
         )
 
     def _train_epoch(self, pool: ThreadPoolExecutor) -> None:

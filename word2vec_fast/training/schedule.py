@@ -11,6 +11,7 @@ from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.kernels import inner
 from word2vec_fast.options import Options
+from word2vec_fast.training.plan import Plan
 from word2vec_fast.training.shortcuts import PIECE_TOKENS, chunk_tokens
 
 LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
@@ -81,6 +82,7 @@ def stretches(
     corpus: EncodedCorpus,
     position: Position,
     options: Options,
+    plan: Plan,
     n_threads: int,
     n_rounds: int,
     span: tuple[float, float] = (0, 1),
@@ -98,7 +100,8 @@ def stretches(
     shares = span[0] + (span[1] - span[0]) * done
     alphas = position.alphas(shares)
     run_tokens = position.epochs * corpus.length / max(span[1] - span[0], 1e-9)
-    chunk = chunk_tokens(options, run_tokens, n_threads) * n_pieces // max(corpus.length, 1)
+    chunk = chunk_tokens(plan, options, position.highest_alpha, run_tokens, n_threads)
+    chunk = chunk * n_pieces // max(corpus.length, 1)
     chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
     for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
@@ -108,7 +111,12 @@ def stretches(
 
 
 def streamed_stretches(
-    blocks: Iterable[Block], encoder: Encoder, position: Position, options: Options, n_threads: int
+    blocks: Iterable[Block],
+    encoder: Encoder,
+    position: Position,
+    options: Options,
+    plan: Plan,
+    n_threads: int,
 ) -> Iterator[Stretch]:
     assert position.extent is not None
     blocks, done, extent = iter(blocks), 0.0, Extent(*position.extent)
@@ -122,4 +130,4 @@ def streamed_stretches(
         if not encoded:
             return
         corpus = EncodedCorpus(encoded, PIECE_TOKENS)
-        yield from stretches(corpus, position, options, n_threads, 1, (begin, done), part)
+        yield from stretches(corpus, position, options, plan, n_threads, 1, (begin, done), part)

@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # Some tools start others by name: cython-lint runs pycodestyle.
 export PATH := $(abspath $(BIN)):$(PATH)
-COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.px[di]' -o -name '*.h')
+COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 
 .PHONY: demo test lint sanitize
 

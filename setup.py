@@ -8,9 +8,11 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 PACKAGE = Path("word2vec_fast")
+# These are built again for each wider instruction set, with its name as a suffix.
+VECTORISED = [PACKAGE / "_inner.pyx", PACKAGE / "kernels" / "_search.pyx"]
 X86_FLAGS = {
-    "_inner_avx2": ["-mavx2", "-mfma", "-mprfchw"],
-    "_inner_avx512": ["-mavx512f", "-mfma", "-mprfchw"],
+    "_avx2": ["-mavx2", "-mfma", "-mprfchw"],
+    "_avx512": ["-mavx512f", "-mfma", "-mprfchw"],
 }
 # Bounds checks and sanitizers, for tests and fuzzing.
 CHECKED = os.environ.get("WORD2VEC_FAST_CHECKED") == "1"
@@ -23,10 +25,9 @@ SANITIZERS = CHECKED * [
 OPTIMISATION = ["-O1", "-g1"] if CHECKED else ["-O3", "-g0"]
 
 
-def extension(source):
-    flags = X86_FLAGS.get(source.stem, [])
+def extension(source, suffix):
     return Extension(
-        ".".join(source.with_suffix("").parts),
+        ".".join(source.with_suffix("").parts) + suffix,
         [str(source)],
         include_dirs=[str(PACKAGE / "kernels")],
         depends=[str(path) for path in PACKAGE.glob("kernels/*.h")],
@@ -34,19 +35,17 @@ def extension(source):
             *OPTIMISATION,
             "-ffp-contract=fast",
             "-fno-math-errno",
-            *flags,
+            *X86_FLAGS.get(suffix, []),
             *SANITIZERS,
         ],
         extra_link_args=SANITIZERS,
     )
 
 
-is_x86 = sysconfig.get_platform().endswith("x86_64")
-sources = [s for s in sorted(PACKAGE.rglob("*.pyx")) if is_x86 or s.stem not in X86_FLAGS]
-setup(
-    ext_modules=cythonize(
-        [extension(source) for source in sources],
-        build_dir="build/checked" if CHECKED else "build/cython",
+def compiled(sources, suffix=""):
+    return cythonize(
+        [extension(source, suffix) for source in sources],
+        build_dir=f"build/{'checked' if CHECKED else 'cython'}{suffix}",
         compiler_directives={
             "language_level": 3,
             "boundscheck": CHECKED,
@@ -55,6 +54,10 @@ setup(
             "cdivision": True,
             "auto_pickle": False,
         },
-    ),
-    options={"build_ext": {"parallel": os.cpu_count()}},
-)
+    )
+
+
+modules = compiled(sorted(PACKAGE.rglob("*.pyx")))
+for suffix in X86_FLAGS if sysconfig.get_platform().endswith("x86_64") else ():
+    modules += compiled(VECTORISED, suffix)
+setup(ext_modules=modules, options={"build_ext": {"parallel": os.cpu_count()}})

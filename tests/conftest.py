@@ -10,11 +10,16 @@ from word2vec_fast.system import threads
 
 
 @pytest.fixture(params=["avx512", "avx2", "baseline"])
-def inner(request):
-    """Each build of the kernel."""
+def instruction_set(request):
     if request.param not in kernels.supported():
         pytest.skip(f"this processor has no {request.param}")
-    return kernels.load(request.param)
+    return request.param
+
+
+@pytest.fixture
+def inner(instruction_set):
+    """Each build of the kernel."""
+    return kernels.load("_inner", instruction_set)
 
 
 @pytest.fixture

@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 from reference import InFlightReference, Reference, logistic_gradient, logistic_loss
 
+from word2vec_fast import kernels
 from word2vec_fast.huffman import Tree
+from word2vec_fast.kernels._copies import Replica
+from word2vec_fast.kernels._round import Round
+from word2vec_fast.kernels._windows import Windows
 from word2vec_fast.options import Options
 from word2vec_fast.system.memory import aligned_zeros, padded_width
 from word2vec_fast.training import shortcuts
@@ -89,11 +93,11 @@ def turns_of(words, windows, n_pieces, plan, weights):
 def follow_chunk(reference, worker, work, starts, alphas, weights):
     """Take the steps that the worker will, for a round that is one chunk."""
     plan, turn_start = reference.plan, 0
-    sets = worker.negatives.draw(work, starts[0], 20_000) if plan.negative else [[]] * 20_000
+    sets = worker.draw_negatives(work.seed, starts[0], 20_000)
     shares_a_set = not (plan.skip_gram and weights.bags is not None)
     for first in range(0, len(starts), plan.batch_pieces):
         pieces = range(first, min(first + plan.batch_pieces, len(starts)))
-        drawn = worker.windows.draw(work, *pieces)
+        drawn = worker.windows.draw(work, first, len(pieces))
         for done, strands in turns_of(*drawn, len(pieces), plan, weights):
             alpha, turn_stop = alphas[first] + (alphas[pieces.stop] - alphas[first]) * done, 0
             for steps in strands:
@@ -111,7 +115,7 @@ def errors_against(reference_type, inner, weights, plan, tokens, piece_tokens, a
     starts = np.arange(0, len(tokens), piece_tokens)[::-1]
     alphas = np.linspace(alpha, 0.8 * alpha, len(starts) + 1)
     stops = np.minimum(starts + piece_tokens, len(tokens))
-    work = inner.Round(tokens, len(tokens), starts, stops, alphas, 7, len(starts))
+    work = Round(tokens, len(tokens), starts, stops, alphas, 7, len(starts))
     worker, reference, start = (
         inner.Worker(weights, plan),
         *(reference_type(weights, plan) for _ in "ab"),
@@ -211,16 +215,16 @@ def test_the_sigmoid_and_loss_hold_for_any_score(inner, score):
         plan, paths=(np.arange(N_WORDS + 1), np.arange(N_WORDS, dtype="i") * 2)
     )
     weights.inputs[:, 0], weights.node_outputs[:, 0] = 1, score
-    work = inner.Round(np.array([0, 1], np.int32), 2, [0], [2], [1, 1], 0, 1)
+    work = Round(np.array([0, 1], np.int32), 2, [0], [2], [1, 1], 0, 1)
     inner.Worker(weights, plan).train(work)
     expected = (1 - 1 / (1 + np.exp(-score))) * (abs(score) < 6)
     assert weights.node_outputs[0, 0] - np.float32(score) == pytest.approx(expected, abs=7e-4)
     assert work.losses[0] / 2 == pytest.approx(np.logaddexp(0, -score), abs=8e-4)
 
 
-def test_merging_adds_cold_rows_and_averages_hot_ones(inner):
+def test_merging_adds_cold_rows_and_averages_hot_ones():
     matrix, rows = np.ones((4, 16), np.float32), np.arange(3)
-    replica = inner.Replica(matrix, 5)
+    replica = Replica(matrix, 5)
     matrix[:3, :5] = 5
     assert replica.has_changed(np.arange(4)).tolist() == [1, 1, 1, 0]
     of_two_ranks = 2 * replica.changes(rows)
@@ -244,7 +248,7 @@ def test_threads_that_merge_at_once_lose_no_change(inner):
         inputs, nodes = (aligned_zeros(N_WORDS, 64) for _ in "in")
         inputs[:] = 2**-30
         weights = Weights(64, inputs, None, nodes, locks=np.zeros(N_WORDS, np.float32))
-        work = inner.Round(tokens, len(tokens), bounds[:-1], bounds[1:], bounds * 0 + 1, 0, 1)
+        work = Round(tokens, len(tokens), bounds[:-1], bounds[1:], bounds * 0 + 1, 0, 1)
         with ThreadPoolExecutor(n_threads) as pool:
             list(pool.map(lambda _: inner.Worker(weights, plan).train(work), range(n_threads)))
         return nodes * 2**31
@@ -254,14 +258,14 @@ def test_threads_that_merge_at_once_lose_no_change(inner):
     np.testing.assert_array_equal(outputs(4), alone)
 
 
-def test_positions_beyond_32_bits(inner, tmp_path):
+def test_positions_beyond_32_bits(tmp_path):
     far = 2**32 + 12345
     with open(tmp_path / "sparse", "w+b", buffering=0) as file:
         file.seek(4 * far)
         file.write(np.array([-1, 3, 4, 5, -1], np.int32).tobytes())
-        work = inner.Round(file.fileno(), far + 5, [far + 2], [far + 5], [0, 0], 0, 1)
+        work = Round(file.fileno(), far + 5, [far + 2], [far + 5], [0, 0], 0, 1)
         everything = np.full(9, 2**32 - 1, np.uint32)
-        words, windows = inner.Windows(everything, 2, False).draw(work, 0)
+        words, windows = Windows(everything, 2, False).draw(work, 0)
     assert [words[first:stop].tolist() for _, first, stop in windows] == [[3, 4, 5]] * 2
 
 
@@ -271,9 +275,7 @@ def test_rows_beyond_2_to_the_31_values(inner, tmp_path):
     inputs[-2:] = 0.01
     counts = np.append(np.ones(n_words - 1), 1e30)
     plan = make_plan(Options(sg=1, sample=0, negative=1), counts, None, 0)
-    work = inner.Round(
-        np.array([n_words - 2, n_words - 1], np.int32), 2, [0], [2], [0.1, 0.1], 0, 1
-    )
+    work = Round(np.array([n_words - 2, n_words - 1], np.int32), 2, [0], [2], [0.1, 0.1], 0, 1)
     inner.Worker(Weights(size, inputs, outputs), plan).train(work)
     assert (n_words - 2) * size > 2**31
     np.testing.assert_allclose(outputs[-2], 0.1 * 0.5 * 0.01, rtol=1e-3)
@@ -304,20 +306,21 @@ def test_arrays_that_do_not_fit_are_refused(inner, damage):
 def test_bad_ids_and_pieces_are_refused(inner):
     weights, plan, tokens = setting(16, True)
     with pytest.raises(ValueError, match="do not fit"):
-        inner.Round(tokens, 999, [0], [999], [0, 0], 0, 1)
+        Round(tokens, 999, [0], [999], [0, 0], 0, 1)
     tokens[5] = N_WORDS
     with pytest.raises(OSError, match="could not be read"):
-        inner.Worker(weights, plan).train(inner.Round(tokens, 70, [0], [70], [0, 0], 0, 1))
+        inner.Worker(weights, plan).train(Round(tokens, 70, [0], [70], [0, 0], 0, 1))
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 7), (4, 16), (131, 17), (200, 300)])
-def test_cosines_and_best_rows(inner, shape):
+def test_cosines_and_best_rows(instruction_set, shape):
+    loops = kernels.load("kernels._search", instruction_set)
     matrix = np.random.default_rng(0).normal(size=shape).astype(np.float32)
     scores = np.empty(len(matrix), np.float32)
-    inner.cosines(matrix, matrix[0], scores)
+    loops.cosines(matrix, matrix[0], scores)
     np.testing.assert_allclose(
         scores, matrix @ matrix[0] / np.linalg.norm(matrix, axis=1), atol=1e-5
     )
     best, rows = np.full((1, 5), -np.inf, np.float32), np.full((1, 5), -1)
-    inner.keep_best(scores[None], 0, best, rows)
+    loops.keep_best(scores[None], 0, best, rows)
     assert rows[rows >= 0].tolist() == np.argsort(-scores)[:5].tolist()

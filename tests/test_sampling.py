@@ -9,6 +9,12 @@ from scipy import stats
 from word2vec_fast import sampling
 from word2vec_fast.huffman import Tree
 from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._round import Round
+from word2vec_fast.kernels._windows import Windows
+from word2vec_fast.options import Options
+from word2vec_fast.system.memory import aligned_zeros
+from word2vec_fast.training.plan import make_plan
+from word2vec_fast.training.weights import Weights
 
 COUNTS = (1e5 / np.arange(1, 201)).astype(np.int64)
 KEEP_ALL = np.full(10_000, 2**32 - 1, np.uint32)
@@ -17,7 +23,7 @@ KEEP_ALL = np.full(10_000, 2**32 - 1, np.uint32)
 def one_round(tokens, bounds=None, seed=3):
     bounds = [0, len(tokens)] if bounds is None else bounds
     tokens = np.asarray(tokens, np.int32)
-    return inner.Round(tokens, len(tokens), bounds[:-1], bounds[1:], np.zeros(len(bounds)), seed, 1)
+    return Round(tokens, len(tokens), bounds[:-1], bounds[1:], np.zeros(len(bounds)), seed, 1)
 
 
 @pytest.mark.parametrize("exponent", [0.75, 0, 1, -0.5, 40])
@@ -34,8 +40,10 @@ def test_the_alias_table_gives_each_word_its_share(counts, exponent):
 
 def test_negatives_follow_the_unigram_power():
     probabilities = sampling.negative_probabilities(COUNTS, 0.75)
-    pool = inner.NegativePool(sampling.alias_table(probabilities), 5, 1)
-    drawn = pool.draw(one_round([0]), 0, 40_000)
+    weights = Weights(1, aligned_zeros(len(COUNTS), 16), aligned_zeros(len(COUNTS), 16))
+    drawn = inner.Worker(weights, make_plan(Options(), COUNTS, None, 0)).draw_negatives(
+        3, 0, 40_000
+    )
     observed = np.bincount(drawn.ravel(), minlength=len(COUNTS))
     assert 0.001 < stats.chisquare(observed, probabilities * observed.sum()).pvalue < 0.999
     assert (drawn[1:] != drawn[:-1]).any(axis=1).all()
@@ -43,7 +51,7 @@ def test_negatives_follow_the_unigram_power():
 
 def test_subsampling_keeps_the_contracted_share():
     tokens = np.random.default_rng(0).permutation(np.repeat(np.arange(len(COUNTS)), COUNTS))
-    windows = inner.Windows(sampling.keep_thresholds(COUNTS, 1e-3), 1, True)
+    windows = Windows(sampling.keep_thresholds(COUNTS, 1e-3), 1, True)
     words, found = windows.draw(one_round(tokens), 0)
     kept = np.bincount(words[found[:, 0]])
     ratio = 1e-3 * COUNTS.sum() / COUNTS
@@ -55,7 +63,7 @@ def test_subsampling_keeps_the_contracted_share():
 
 
 def test_the_radius_is_uniform_and_equal_on_both_sides():
-    _, found = inner.Windows(KEEP_ALL, 5, True).draw(one_round(np.zeros(50_000)), 0)
+    _, found = Windows(KEEP_ALL, 5, True).draw(one_round(np.zeros(50_000)), 0)
     centre, first, stop = found[5:-5].T
     assert (centre - first == stop - 1 - centre).all()
     assert stats.chisquare(np.bincount(centre - first)[1:]).pvalue > 0.001
@@ -66,7 +74,7 @@ def test_the_radius_is_uniform_and_equal_on_both_sides():
 def test_windows_reach_across_pieces_but_not_across_sentences(keep):
     tokens = np.arange(9000)
     tokens[[2999, 5000, 5001]] = -1
-    windows = inner.Windows((KEEP_ALL * keep).astype(np.uint32), 7, False)
+    windows = Windows((KEEP_ALL * keep).astype(np.uint32), 7, False)
 
     def contexts(bounds):
         work = one_round(tokens, bounds)

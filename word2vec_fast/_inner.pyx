@@ -5,50 +5,29 @@ a lost update costs less than a lock would.
 """
 
 cimport cython
-from libc.math cimport INFINITY, M_LN2, log, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
-from posix.unistd cimport pread
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.string cimport memcpy, memset
 
-from word2vec_fast.kernels.simd cimport (
-    LANES, REGISTERS, SLOT, if_less, larger, load, load_once, magnitude, opaque, prefetch, smaller,
-    splat, store, store_sums, vec,
-)
+from word2vec_fast.kernels cimport negatives
+from word2vec_fast.kernels._copies cimport Rows, gather, index_of, row_at
+from word2vec_fast.kernels._round cimport Round
+from word2vec_fast.kernels._windows cimport Window, Windows
+from word2vec_fast.kernels.atomics cimport RELAXED, Lock, atomic_load
+from word2vec_fast.kernels.logistic cimport Objective, add_up_loss, reset_loss_terms
+from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, SLOT, prefetch, unrolled
+from word2vec_fast.kernels.tiles cimport TILE, Pairs, add_scaled, pool, prefetch_row, step_tile
 
 import numpy as np
 
-from word2vec_fast.system.memory import aligned_empty, aligned_zeros, padded_width
-
-include "kernels/logistic.pxi"
-include "kernels/tiles.pxi"
-include "kernels/atomics.pxi"
-include "kernels/round.pxi"
-include "kernels/windows.pxi"
-include "kernels/pages.pxi"
-include "kernels/replicas.pxi"
-include "kernels/negatives.pxi"
-include "kernels/cosines.pxi"
+from word2vec_fast.kernels._windows import UNREADABLE
+from word2vec_fast.kernels.checks import check_indices, check_lists
+from word2vec_fast.system.memory import aligned_zeros
 
 cdef enum:
     MAX_PAIRS = 16  # skip-gram pairs in flight
     MAX_BAGS = 8  # CBOW windows in flight
     PREFETCH_DISTANCE = 4  # windows
     CACHED_DEPTH = 8  # tree nodes above this are in cache already
-
-
-cdef check_indices(indices, Py_ssize_t bound):
-    indices = np.asarray(indices)
-    if indices.size and not 0 <= indices.min() <= indices.max() < bound:
-        raise ValueError("an index is out of range")
-
-
-cdef check_lists(lists, Py_ssize_t n_lists, Py_ssize_t bound, Py_ssize_t shortest):
-    """Check (offsets, items), in which list i is items[offsets[i]:offsets[i + 1]]."""
-    offsets, items = lists
-    if len(offsets) != n_lists + 1 or np.diff(offsets).min() < shortest:
-        raise ValueError("the offsets do not match the vocabulary")
-    check_indices(offsets, len(items) + 1)
-    check_indices(items, bound)
 
 
 cdef inline Py_ssize_t distinct_run(
@@ -84,7 +63,9 @@ cdef class Worker:
     cdef const int32_t[::1] path_turns
     cdef Rows inputs, word_rows, node_rows
     cdef readonly Windows windows
-    cdef readonly NegativePool negatives
+    cdef const uint32_t[:, ::1] alias_table
+    cdef int32_t[:, ::1] noise_sets
+    cdef negatives.Negatives noise
     cdef bint skip_gram, mean, has_locks, has_bags, has_tree, has_negatives
     cdef Py_ssize_t pairs_in_flight, bags_in_flight, batch_pieces, n_strands, turn_windows
     cdef int32_t lead  # windows between this one and the next input row to prefetch
@@ -123,20 +104,18 @@ cdef class Worker:
                 raise ValueError("the locks do not match the input matrix")
         self.has_bags = weights.bags is not None
         if self.has_bags:
-            check_lists(weights.bags, n_words, self.inputs.n_rows, 1)
+            check_lists(weights.bags, n_words, self.inputs.n_rows)
             self.bag_offsets, self.bag_rows = weights.bags
             n_bag_rows = np.diff(self.bag_offsets).max()
         self.has_tree = plan.paths is not None
         if self.has_tree:
             self.node_rows = self.output_rows(weights, "node_outputs", n_words, private)
-            check_lists(plan.paths, n_words, 2 * n_words, 1)
+            check_lists(plan.paths, n_words, 2 * n_words)
             self.path_offsets, self.path_turns = plan.paths
         self.has_negatives = plan.negative > 0
         if self.has_negatives:
             self.word_rows = self.output_rows(weights, "word_outputs", n_words, private)
-            self.negatives = NegativePool(plan.alias_table, plan.negative, plan.n_strands)
-            if len(plan.alias_table) != n_words:
-                raise ValueError("the alias table does not match the vocabulary")
+            self.prepare_noise(plan.alias_table, plan.negative, max(1, plan.n_strands))
 
         self.skip_gram, self.mean = plan.skip_gram, plan.mean
         self.objective.learns, self.objective.measures_loss = plan.learns, plan.measures_loss
@@ -161,6 +140,15 @@ cdef class Worker:
         slots[:2, :] = -1
         self.target_signs[0] = self.target_signs[SLOT] = 1
 
+    cdef prepare_noise(self, table, Py_ssize_t size, Py_ssize_t n_strands):
+        if table.shape != (self.word_rows.n_rows, 2):
+            raise ValueError("the alias table does not match the vocabulary")
+        check_indices(table[:, 1], len(table))
+        self.alias_table, self.noise_sets = table, np.empty((negatives.HELD_SETS, size), np.int32)
+        self.noise.table, self.noise.sets = &self.alias_table[0, 0], &self.noise_sets[0, 0]
+        self.noise.n_words, self.noise.size = len(table), size
+        self.noise.prefetches_per_step = (size + n_strands - 1) // n_strands
+
     cdef Rows output_rows(self, weights, name, Py_ssize_t n_words, private):
         matrix = getattr(weights, name)
         if matrix.shape != (n_words, self.stride):
@@ -177,25 +165,25 @@ cdef class Worker:
             n_rows = min(stop - at, <int64_t>TILE)
             for j in range(n_rows):
                 turn = self.path_turns[at + j]
-                rows[j] = self.node_rows.row(turn >> 1)
+                rows[j] = row_at(self.node_rows, turn >> 1)
                 self.tree_signs[j] = self.tree_signs[SLOT + j] = 1 - 2 * (turn & 1)
             step_tile(pairs, rows, n_rows, self.scores, self.width, &self.objective)
             at += n_rows
 
-    cdef inline void contrast(
+    cdef inline unrolled contrast(
         self, int32_t target, const int32_t* noise, Pairs* pairs
     ) noexcept nogil:
         """Step towards the target's row, or the pairs' own rows, and away from the noise."""
         cdef float* rows[TILE]
-        cdef Py_ssize_t j = 0, stop, n_rows = 1, size = self.negatives.size
+        cdef Py_ssize_t j = 0, stop, n_rows = 1, size = self.noise.size
         cdef int32_t word
         self.objective.signs, self.objective.in_tree = self.target_signs, False
-        rows[0] = self.word_rows.row(target)
+        rows[0] = row_at(self.word_rows, target)
         while j < size:
             stop = min(size, j + TILE - n_rows)
             while True:
                 word = max(noise[j], ~noise[j])
-                rows[n_rows] = self.word_rows.row(word)
+                rows[n_rows] = row_at(self.word_rows, word)
                 n_rows += word != target
                 j += 1
                 if j == stop or noise[j] < 0:
@@ -204,8 +192,8 @@ cdef class Worker:
             self.objective.signs, pairs.own_rows, n_rows = self.noise_signs, NULL, 0
 
     cdef inline const int32_t* next_noise(self) noexcept nogil:
-        cdef const int32_t* noise = self.negatives.take()
-        self.negatives.prefetch_some(self.word_rows, self.width)
+        cdef const int32_t* noise = negatives.take(&self.noise)
+        negatives.prefetch_some(&self.noise, self.word_rows, self.width)
         return noise
 
     cdef void predict(
@@ -234,8 +222,8 @@ cdef class Worker:
             return
         noise = self.next_noise()
         for i in range(n):
-            own_rows[i] = self.word_rows.row(targets[i])
-            for j in range(self.negatives.size):
+            own_rows[i] = row_at(self.word_rows, targets[i])
+            for j in range(self.noise.size):
                 collides |= noise[j] == targets[i]
         if not collides:
             pairs = Pairs(n, &self.bag_hidden[0], &self.bag_errors[0], &own_rows[0])
@@ -245,7 +233,7 @@ cdef class Worker:
             pairs = Pairs(1, &self.bag_hidden[i], &self.bag_errors[i], NULL)
             self.contrast(targets[i], noise, &pairs)
 
-    cdef inline void pool_bag(
+    cdef inline unrolled pool_bag(
         self, Py_ssize_t bag, const int32_t* words, int32_t first, int32_t stop, int32_t skipped
     ) noexcept nogil:
         """Make the bag's hidden vector from words[first:stop], leaving out `skipped`."""
@@ -255,18 +243,18 @@ cdef class Worker:
         cdef int64_t at
         stop -= skipped < stop
         if not self.has_bags:
-            self.inputs.gather(rows, words, first, stop, skipped)
+            gather(self.inputs, rows, words, first, stop, skipped)
             n_rows = stop - first
         for i in range(first, stop if self.has_bags else first):
             word = words[i + (i >= skipped)]
             for at in range(self.bag_offsets[word], self.bag_offsets[word + 1]):
-                rows[n_rows] = self.inputs.row(self.bag_rows[at])
+                rows[n_rows] = row_at(self.inputs, self.bag_rows[at])
                 n_rows += 1
         self.bag_sizes[bag] = n_rows
         cdef float scale = <float>1 / n_rows if self.mean else 1
         pool(self.bag_hidden[bag], rows, n_rows, scale, self.width, False)
 
-    cdef inline void settle_bag(self, Py_ssize_t bag) noexcept nogil:
+    cdef inline unrolled settle_bag(self, Py_ssize_t bag) noexcept nogil:
         """Each row of a mean gets the whole error, as in the C tool; rows of a sum share it."""
         cdef float** rows = self.bag_rows_of[bag]
         cdef float* error = self.bag_errors[bag]
@@ -278,7 +266,7 @@ cdef class Worker:
             pool(error, rows, n_rows, scale, self.width, True)
             return
         for i in range(n_rows):
-            lock = self.locks[self.inputs.index_of(rows[i])]
+            lock = self.locks[index_of(self.inputs, rows[i])]
             add_scaled(rows[i], error, scale * lock, self.width)
         memset(error, 0, 4 * self.width)
 
@@ -322,30 +310,35 @@ cdef class Worker:
                 for i in range(n):
                     self.settle_bag(i)
             else:
-                self.inputs.gather(context, words, start, start + n, centre)
+                gather(self.inputs, context, words, start, start + n, centre)
                 self.predict(words[centre], context, context, n)
             start += n
 
-    cdef inline void prefetch_ahead(self, Py_ssize_t window) noexcept nogil:
+    cdef inline int32_t centre_word(self, Py_ssize_t window) noexcept nogil:
+        """For prefetching, so a window beyond either end stands for the nearest."""
+        window = max(0, min(window, self.windows.n_windows - 1))
+        return self.windows.words[self.windows.windows[window].centre]
+
+    cdef inline unrolled prefetch_ahead(self, Py_ssize_t window) noexcept nogil:
         """Fetch the rows of words that later windows need."""
-        cdef int32_t near = self.windows.centre_word(window + PREFETCH_DISTANCE)
-        cdef int32_t far = self.windows.centre_word(window + self.lead)
+        cdef int32_t near = self.centre_word(window + PREFETCH_DISTANCE)
+        cdef int32_t far = self.centre_word(window + self.lead)
         cdef int64_t at
         if self.has_negatives:
-            prefetch_row(self.word_rows.row(near), self.width)
+            prefetch_row(row_at(self.word_rows, near), self.width)
         if self.has_bags:
             for at in range(self.bag_offsets[near], self.bag_offsets[near + 1]):
-                prefetch_row(self.inputs.row(self.bag_rows[at]), self.width)
+                prefetch_row(row_at(self.inputs, self.bag_rows[at]), self.width)
         else:
-            prefetch_row(self.inputs.row(far), self.width)
+            prefetch_row(row_at(self.inputs, far), self.width)
         if self.has_tree:
-            prefetch(&self.path_offsets[self.windows.centre_word(window + 2 * self.lead)])
+            prefetch(&self.path_offsets[self.centre_word(window + 2 * self.lead)])
             prefetch(&self.path_turns[self.path_offsets[far + 1] - 1])
             prefetch(&self.path_turns[self.path_offsets[far]])
             for at in range(self.path_offsets[near] + CACHED_DEPTH, self.path_offsets[near + 1]):
-                prefetch_row(self.node_rows.row(self.path_turns[at] >> 1), self.width)
+                prefetch_row(row_at(self.node_rows, self.path_turns[at] >> 1), self.width)
 
-    cdef inline void train_turn(
+    cdef inline unrolled train_turn(
         self, Round round, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t length
     ) noexcept nogil:
         """Windows first:stop of every strand. Strands are `length` windows each, end to end."""
@@ -353,16 +346,14 @@ cdef class Worker:
         for strand from 0 <= strand < self.windows.n_windows by span:
             end = min(strand + span, self.windows.n_windows)
             for i in range(strand + first, min(strand + stop, end)):
-                if atomic_load(&round.cancelled, RELAXED):
+                if atomic_load(&round.is_cancelled, RELAXED):
                     return
                 if self.skip_gram:
                     self.train_skip_gram(i)
                 else:
                     self.train_cbow(i, end, length)
-            if self.has_negatives:
-                self.negatives.rewind()
-        if self.has_negatives:
-            self.negatives.end_turn()
+            negatives.rewind(&self.noise)
+        negatives.end_turn(&self.noise)
 
     cdef void train_batch(self, Round round, int64_t first, int64_t stop) noexcept nogil:
         """Strands share negatives, so there are no more of them than of unrelated pieces."""
@@ -384,17 +375,12 @@ cdef class Worker:
 
     cdef bint train_chunk(self, Round round, int64_t first, int64_t stop) noexcept nogil:
         """Pieces are trained in batches, so that prefetching runs on across their ends."""
-        cdef int64_t piece, batch_stop
-        if self.has_negatives:
-            self.negatives.restart(chunk_seed(round.seed, round.starts[first]))
+        cdef int64_t batch_stop
+        negatives.restart(&self.noise, round.seed, round.starts[first])
         while first < stop:
             batch_stop = min(first + self.batch_pieces, stop)
-            self.windows.clear()
-            for piece in range(first, batch_stop):
-                if not self.windows.add(
-                    &round.tokens, round.seed, round.starts[piece], round.stops[piece]
-                ):
-                    return False
+            if not self.windows.read(round, first, batch_stop):
+                return False
             self.train_batch(round, first, batch_stop)
             first = batch_stop
         self.exchange_private_rows(round.merge_locks)
@@ -407,16 +393,26 @@ cdef class Worker:
         self.windows.reserve(self.batch_pieces, round.longest_piece)
         with nogil:
             while readable and n_chunks != max_chunks:
-                first = fetch_add(&round.next_piece, round.pieces_per_chunk, RELAXED)
-                if first >= n_pieces or atomic_load(&round.cancelled, RELAXED):
+                first = round.open_chunk()
+                if first < 0:
                     break
                 readable = self.train_chunk(
                     round, first, min(first + round.pieces_per_chunk, n_pieces)
                 )
+                round.close_chunk()
                 n_chunks += 1
         if not readable:
             raise OSError(UNREADABLE)
         return n_chunks
+
+    def draw_negatives(self, uint64_t seed, int64_t chunk_start, Py_ssize_t n_sets):
+        """The first sets of the chunk that begins at token `chunk_start`."""
+        cdef int32_t[:, ::1] drawn = np.empty((n_sets, self.noise.size), np.int32)
+        cdef Py_ssize_t n
+        negatives.restart(&self.noise, seed, chunk_start)
+        for n in range(n_sets if self.has_negatives else 0):
+            memcpy(&drawn[n, 0], negatives.take(&self.noise), 4 * self.noise.size)
+        return np.maximum(drawn, np.invert(drawn))
 
     def refresh(self):
         """Take new copies of the private rows. Call it before each round."""

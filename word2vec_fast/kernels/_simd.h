@@ -17,11 +17,9 @@
 
 /* Floats in a slot of store_sums: six sums, then zeros. */
 #define SLOT 8
+#define CACHE_LINE 16 /* floats */
 
-/* `cdef inline` must really inline: that turns its constant arguments into
-   unrolled loops over registers. */
-#undef CYTHON_INLINE
-#define CYTHON_INLINE inline __attribute__((always_inline))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 typedef float vec __attribute__((vector_size(4 * LANES)));
 typedef float loose_vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -33,20 +31,20 @@ typedef int32_t lane_mask __attribute__((vector_size(4 * LANES)));
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (lane_mask){__VA_ARGS__})
 #endif
 
-static CYTHON_INLINE vec load(const float *from) { return *(const loose_vec *)from; }
-static CYTHON_INLINE void store(float *to, vec value) { *(loose_vec *)to = value; }
-static CYTHON_INLINE vec splat(float value) { return value - (vec){0}; }
-static CYTHON_INLINE vec magnitude(vec value) { return (vec)((lane_mask)value & INT32_MAX); }
-static CYTHON_INLINE void prefetch(const void *address) { __builtin_prefetch(address, 1); }
+static ALWAYS_INLINE vec load(const float *from) { return *(const loose_vec *)from; }
+static ALWAYS_INLINE void store(float *to, vec value) { *(loose_vec *)to = value; }
+static ALWAYS_INLINE vec splat(float value) { return value - (vec){0}; }
+static ALWAYS_INLINE vec magnitude(vec value) { return (vec)((lane_mask)value & INT32_MAX); }
+static ALWAYS_INLINE void prefetch(const void *address) { __builtin_prefetch(address, 1); }
 
 /* Hides how an address was made, or GCC keeps a register for each offset from it. */
-static CYTHON_INLINE float *opaque(float *address) {
+static ALWAYS_INLINE float *opaque(float *address) {
     __asm__("" : "+r"(address));
     return address;
 }
 
 /* Loads once, where GCC would read memory again for each use. */
-static CYTHON_INLINE vec load_once(const float *from) {
+static ALWAYS_INLINE vec load_once(const float *from) {
     vec value = load(from);
 #ifdef __AVX512F__
     __asm__("" : "+v"(value));
@@ -55,7 +53,7 @@ static CYTHON_INLINE vec load_once(const float *from) {
 }
 
 /* Lane by lane, a < b ? then : otherwise. */
-static CYTHON_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
+static ALWAYS_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
     lane_mask less = a < b;
     return (vec)((less & (lane_mask)then) | (~less & (lane_mask)otherwise));
 }
@@ -69,13 +67,13 @@ static CYTHON_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
 #define smaller _mm256_min_ps
 #define larger _mm256_max_ps
 #else
-static CYTHON_INLINE vec smaller(vec a, vec b) { return if_less(a, b, a, b); }
-static CYTHON_INLINE vec larger(vec a, vec b) { return if_less(b, a, a, b); }
+static ALWAYS_INLINE vec smaller(vec a, vec b) { return if_less(a, b, a, b); }
+static ALWAYS_INLINE vec larger(vec a, vec b) { return if_less(b, a, a, b); }
 #endif
 
 /* In each group of four lanes: a0+a1, a2+a3, b0+b1, b2+b3. */
 #define QUAD(i) i, i + 2, LANES + i, LANES + i + 2
-static CYTHON_INLINE vec add_neighbours(vec a, vec b) {
+static ALWAYS_INLINE vec add_neighbours(vec a, vec b) {
 #if LANES == 4
     return SHUFFLE(a, b, QUAD(0)) + SHUFFLE(a, b, QUAD(1));
 #elif LANES == 8
@@ -87,14 +85,14 @@ static CYTHON_INLINE vec add_neighbours(vec a, vec b) {
 }
 
 /* Of six vectors, the first four's and the last two's sums within each group of four lanes. */
-static CYTHON_INLINE void sum_groups(vec *to, const vec *six) {
+static ALWAYS_INLINE void sum_groups(vec *to, const vec *six) {
     to[0] = add_neighbours(add_neighbours(six[0], six[1]), add_neighbours(six[2], six[3]));
     to[1] = add_neighbours(add_neighbours(six[4], six[5]), (vec){0});
 }
 
 /* Two slots: the sums of the lanes of each of first[0:6], then of second[0:6]. */
 #define RUN(i) i, i + 1, i + 2, i + 3
-static CYTHON_INLINE void store_sums(float *to, const vec *first, const vec *second) {
+static ALWAYS_INLINE void store_sums(float *to, const vec *first, const vec *second) {
     vec v[4];
     sum_groups(v, first);
     sum_groups(v + 2, second);

@@ -1,9 +1,12 @@
 cdef extern from "_simd.h" nogil:
     ctypedef float vec
+    # In place of `void`: really inlining turns constant arguments into loops over registers.
+    ctypedef void unrolled "__attribute__((always_inline)) void"
     enum:
         LANES
         REGISTERS
         SLOT
+        CACHE_LINE
     vec load(const float* source)
     vec load_once(const float* source)
     void store(float* target, vec value)

@@ -11,7 +11,7 @@ from word2vec_fast.corpus.blocks import BREAK, sentence_blocks
 from word2vec_fast.corpus.encoded import EncodedCorpus
 from word2vec_fast.corpus.sources import open_source
 from word2vec_fast.formats.keys import Key
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._round import Round
 from word2vec_fast.models.state import ModelState
 from word2vec_fast.sampling import keep_thresholds
 from word2vec_fast.system.threads import thread_count
@@ -22,13 +22,13 @@ from word2vec_fast.vectors import search
 
 
 class Predictor(ModelState):
-    def _measure(self, tokens: np.ndarray | int, bounds: np.ndarray, **changes: Any) -> inner.Round:
+    def _measure(self, tokens: np.ndarray | int, bounds: np.ndarray, **changes: Any) -> Round:
         """The loss of each piece, from the training step with its updates turned off."""
         is_short = is_short_run(self.options, len(self.wv), bounds[-1])
         weights = self._open_weights(is_paged=is_short)
         plan = dataclasses.replace(self._plan(), learns=False, measures_loss=True, **changes)
         alphas = np.zeros(len(bounds))
-        work = inner.Round(tokens, bounds[-1], bounds[:-1], bounds[1:], alphas, 0, 16)
+        work = Round(tokens, bounds[-1], bounds[:-1], bounds[1:], alphas, 0, 16)
         n_threads = 1 if self.softmax or is_short else thread_count(self.workers)
         workers = [make_worker(self.options, weights, plan) for _ in range(n_threads)]
         with ThreadPoolExecutor(n_threads) as pool, crew.working(pool, workers, work, lambda: None):

@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from typing import Protocol
 
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._round import Round
 
 POLL_SECONDS = 0.1
 
@@ -13,12 +13,12 @@ POLL_SECONDS = 0.1
 class Worker(Protocol):
     def refresh(self) -> None: ...
 
-    def train(self, round: inner.Round, /) -> int: ...
+    def train(self, round: Round, /) -> int: ...
 
 
 @contextmanager
 def working(
-    pool: ThreadPoolExecutor, workers: Sequence[Worker], work: inner.Round, poll: Callable[[], None]
+    pool: ThreadPoolExecutor, workers: Sequence[Worker], work: Round, poll: Callable[[], None]
 ) -> Iterator[None]:
     """Train a round during the block. However that ends, every worker has stopped after it."""
     futures: list[Future[int]] = []

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._copies import Replica
 from word2vec_fast.training import merging
 
 SLAB_BYTES = 1 << 21  # of a matrix in one message: in cache, and far from MPI's 2 GB limit
@@ -41,7 +41,7 @@ class Exchange:
         for rows in _slabs(*matrix.shape):
             comm.Bcast(matrix[rows])
         self._comm, self._size, self._loads = comm, size, loads
-        self._replica = inner.Replica(matrix, size)
+        self._replica = Replica(matrix, size)
 
     def plan_epoch(self, n_tokens: int, n_rounds: int, alpha: float) -> None:
         loads = self._loads * n_tokens / n_rounds

@@ -9,7 +9,7 @@ import numpy as np
 
 from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._round import Round
 from word2vec_fast.options import Options
 from word2vec_fast.training.plan import Plan
 from word2vec_fast.training.shortcuts import PIECE_TOKENS, chunk_tokens
@@ -63,7 +63,7 @@ class Position:
 class Stretch(NamedTuple):
     """A round, with the part of its epoch that it covers."""
 
-    round: inner.Round
+    round: Round
     begin: float
     end: float
     run_tokens: float  # in all epochs, as far as can be told
@@ -105,7 +105,7 @@ def stretches(
     chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
     for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
         pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
-        work = inner.Round(corpus.tokens, corpus.length, *pieces, seed, chunk)
+        work = Round(corpus.tokens, corpus.length, *pieces, seed, chunk)
         corpus.read_ahead(*pieces[:2])  # a run asks for each round during the one before
         yield Stretch(work, shares[first], shares[last], run_tokens, corpus)
 

@@ -1,10 +1,12 @@
 """The full softmax: the kernel's windows, and BLAS for the whole output layer."""
 
+import functools
 from typing import Any
 
 import numpy as np
 
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._round import Round
+from word2vec_fast.kernels._windows import Windows
 from word2vec_fast.training.plan import Plan
 from word2vec_fast.training.weights import Weights
 
@@ -47,21 +49,19 @@ class SoftmaxWorker:
 
     def __init__(self, weights: Weights, plan: Plan) -> None:
         self._weights, self._plan = weights, plan
-        self._windows = inner.Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
+        self._windows = Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
 
     def refresh(self) -> None:
         pass
 
-    def train(self, work: inner.Round) -> int:
+    def train(self, work: Round) -> int:
         n_chunks = 0
         with np.errstate(all="ignore"):  # divergence is reported once, by the run
-            while chunk := work.claim():
-                for piece, alpha in chunk:
-                    work.report(piece, *self._train_piece(work, piece, alpha))
+            while work.train_next_chunk(functools.partial(self._train_piece, work)):
                 n_chunks += 1
         return n_chunks
 
-    def _train_piece(self, work: inner.Round, piece: int, alpha: float) -> tuple[int, float]:
+    def _train_piece(self, work: Round, piece: int, alpha: float) -> tuple[int, float]:
         words, windows = self._windows.draw(work, piece)
         if not len(windows):
             return 0, 0

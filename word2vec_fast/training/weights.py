@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels._copies import Pages
 from word2vec_fast.system.memory import CACHE_LINE, aligned_zeros, padded_width
 from word2vec_fast.system.threads import for_slabs
 
@@ -25,7 +25,7 @@ def working_copy(matrix: np.ndarray, is_paged: bool, workers: int) -> Any:
     """A padded copy, `Pages` of one, or the matrix itself if its rows already fill cache lines."""
     n_rows, size = matrix.shape
     if is_paged:
-        return inner.Pages(matrix)
+        return Pages(matrix)
     if size == padded_width(size) and matrix.ctypes.data % CACHE_LINE == 0:
         return matrix
     copy = aligned_zeros(n_rows, padded_width(size))
@@ -61,4 +61,4 @@ class Weights:
 
 
 def _rows_and_values(rows: slice | np.ndarray, working: Any) -> tuple[Any, np.ndarray]:
-    return working.met() if isinstance(working, inner.Pages) else (rows, working)
+    return working.met() if isinstance(working, Pages) else (rows, working)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from word2vec_fast.formats.questions import Section
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels import search as loops
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.store import VectorStore
 
@@ -39,7 +39,7 @@ def _answers(
     answers = np.full(len(questions), -1, np.int64)
     for start, block in search.unit_blocks(matrix):
         words = word_of_row[start : start + len(block)]
-        inner.answer_analogies(
+        loops.answer_analogies(
             units @ block.T, local.reshape(-1, 3), words, start, multiply, scores, answers
         )
     return answers

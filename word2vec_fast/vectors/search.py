@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from word2vec_fast.kernels import inner
+from word2vec_fast.kernels import search as loops
 from word2vec_fast.system.threads import run_shares, thread_count
 
 _BLOCK_VALUES = 1 << 19  # a block of unit rows and its scores stay in cache
@@ -51,7 +51,7 @@ def projections(matrix: np.ndarray, vector: np.ndarray) -> np.ndarray:
     def score(share: int) -> None:
         for start in range(share * step, len(matrix), n_threads * step):
             block = np.require(matrix[start : start + step], np.float32, ["C", "A"])
-            inner.cosines(block, vector, scores[start : start + step])
+            loops.cosines(block, vector, scores[start : start + step])
 
     run_shares(score, n_threads)
     return scores
@@ -80,7 +80,7 @@ def best(scores: np.ndarray, k: int) -> np.ndarray:
     if not 0 < k <= _LONGEST_INSERTION_LIST:
         return np.argsort(-scores, kind="stable")[: max(k, 0)]
     top_scores, top = _empty_lists(1, k)
-    inner.keep_best(np.ascontiguousarray(scores, np.float32)[None], 0, top_scores, top)
+    loops.keep_best(np.ascontiguousarray(scores, np.float32)[None], 0, top_scores, top)
     return top[top >= 0]
 
 
@@ -99,5 +99,5 @@ def nearest(
     for start, block in unit_blocks(matrix, rows) if k else ():
         for first in range(0, len(queries), _QUERIES_AT_ONCE):
             some = slice(first, first + _QUERIES_AT_ONCE)
-            inner.keep_best(queries[some] @ block.T, start, top_scores[some], top[some])
+            loops.keep_best(queries[some] @ block.T, start, top_scores[some], top[some])
     return top_scores, top

@@ -1,4 +1,12 @@
-# The loops behind similarity queries. They share this module's builds for their vector width.
+"""The loops behind similarity queries, built once for each instruction set."""
+
+from libc.math cimport INFINITY, sqrtf
+from libc.stdint cimport int32_t, int64_t
+
+from word2vec_fast.kernels.simd cimport LANES, SLOT, load, splat, store_sums, unrolled, vec
+
+from word2vec_fast.kernels.checks import check_indices
+
 
 cdef inline float reciprocal_length(float squares) noexcept nogil:
     """0 for a row without a direction, so that it scores 0."""
@@ -12,7 +20,7 @@ def cosines(
     cdef Py_ssize_t n_rows = matrix.shape[0], size = matrix.shape[1]
     cdef Py_ssize_t i, j, k, whole = size - size % LANES, third = (n_rows + 2) // 3
     cdef const float* rows[3]
-    cdef vec totals[TILE]
+    cdef vec totals[6]
     cdef float sums[2 * SLOT]
     cdef vec row
     cdef float scale
@@ -134,7 +142,7 @@ def answer_analogies(
                         best_rows[q] = first_row + group + k
 
 
-cdef inline void combine(
+cdef inline unrolled combine(
     float* scores, const float* a, const float* b, const float* c, Py_ssize_t n, bint multiply
 ) noexcept nogil:
     cdef float one = 1, half = 0.5, epsilon = 1e-6

@@ -1,5 +1,7 @@
 # Counters and locks that threads share.
 
+from libc.stdint cimport int64_t
+
 cdef extern from * nogil:
     int64_t fetch_add "__atomic_fetch_add"(int64_t* counter, int64_t amount, int order)
     int64_t atomic_load "__atomic_load_n"(int64_t* value, int order)
@@ -9,9 +11,13 @@ cdef extern from * nogil:
         RELAXED "__ATOMIC_RELAXED"
         ACQUIRE "__ATOMIC_ACQUIRE"
         RELEASE "__ATOMIC_RELEASE"
+        IN_ORDER "__ATOMIC_SEQ_CST"
 
 cdef extern from "<sched.h>" nogil:
     int sched_yield()
+
+cdef enum:
+    N_LOCKS = 16  # over the rows of a matrix
 
 
 cdef struct Lock:

@@ -1,4 +1,45 @@
-# Copies of rows that drift apart and are merged: a rank's whole matrix, or a thread's hottest rows.
+"""Copies of rows: those that a short run meets, a rank's whole matrix, or a thread's hottest."""
+
+cimport cython
+from libc.stdint cimport int64_t, uint8_t
+from libc.string cimport memcmp, memcpy, memset
+
+from word2vec_fast.kernels.atomics cimport N_LOCKS, Lock, acquire, release
+from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, load, splat, store, vec
+
+import numpy as np
+
+from word2vec_fast.kernels.checks import check_indices
+from word2vec_fast.system.memory import aligned_empty, aligned_zeros, padded_width
+
+
+@cython.final
+cdef class Pages:
+    """Pads each row of `matrix` on its first use. It spares one thread copying the model."""
+
+    def __cinit__(self, matrix):
+        self.matrix = matrix
+        self.shape = len(matrix), padded_width(matrix.shape[1])
+        self.room = aligned_empty(*self.shape)  # costs nothing until it is written
+        self.slot_of_row = np.zeros(len(matrix), np.int32)
+        self.row_of_slot = np.empty(len(matrix), np.int32)
+
+    cdef float* row(self, Py_ssize_t index) noexcept nogil:
+        cdef Py_ssize_t size = self.matrix.shape[1]
+        cdef float* copy
+        if not self.slot_of_row[index]:
+            copy = &self.room[self.n_slots, 0]
+            memset(copy + self.room.shape[1] - CACHE_LINE, 0, 4 * CACHE_LINE)
+            memcpy(copy, &self.matrix[index, 0], 4 * size)
+            self.row_of_slot[self.n_slots] = index
+            self.n_slots += 1
+            self.slot_of_row[index] = self.n_slots
+        return &self.room[self.slot_of_row[index] - 1, 0]
+
+    def met(self):
+        """(rows, their copies)"""
+        return self.row_of_slot.base[:self.n_slots], self.room.base[:self.n_slots]
+
 
 cdef inline float merge_share(float safe_alpha, float alpha, float least_share) noexcept nogil:
     """How much of a replica's change to a row counts. `training/merging.py` gives the reasons."""
@@ -59,14 +100,6 @@ cdef class Replica:
 
 @cython.final
 cdef class Rows:
-    cdef object owners
-    cdef Pages pages
-    cdef const float[::1] safe_alphas
-    cdef float* shared
-    cdef float* mine
-    cdef float* snapshot
-    cdef Py_ssize_t n_rows, n_private, stride
-
     def __cinit__(self, matrix, safe_alphas):
         """`matrix` is an array or `Pages`. Its first rows are private, one for each safe alpha."""
         if isinstance(matrix, Pages):
@@ -82,29 +115,6 @@ cdef class Rows:
         self.shared = &whole[0, 0]
         self.mine, self.snapshot = &copies[0, 0], &copies[self.n_private, 0]
 
-    cdef inline float* row(self, Py_ssize_t index) noexcept nogil:
-        if self.pages is not None:
-            return self.pages.row(index)
-        return (self.mine if index < self.n_private else self.shared) + index * self.stride
-
-    cdef inline void gather(
-        self, float** rows, const int32_t* words, Py_ssize_t first, Py_ssize_t stop,
-        Py_ssize_t skipped,
-    ) noexcept nogil:
-        """The rows of stop - first words from `first` on, passing over the one at `skipped`."""
-        cdef float* bases[2]  # locals, which the stores below cannot alias
-        cdef Py_ssize_t i, word, n_mine = self.n_private, stride = self.stride
-        cdef bint is_paged = self.pages is not None
-        bases[0], bases[1] = self.shared, self.mine
-        for i in range(first, stop):
-            word = words[i + (i >= skipped)]
-            rows[i - first] = self.row(word) if is_paged else bases[word < n_mine] + word * stride
-
-    cdef inline Py_ssize_t index_of(self, const float* row) noexcept nogil:
-        """The inverse of `row`, for a row that is not private."""
-        cdef Py_ssize_t place = (row - self.shared) // self.stride
-        return place if self.pages is None else self.pages.row_of_slot[place]
-
     cdef void exchange(self, Lock* locks, float alpha, float least_share) noexcept nogil:
         """Merge my changes into the shared rows, and copy those afresh. With no locks, only copy.
 
@@ -112,10 +122,10 @@ cdef class Rows:
         """
         cdef Py_ssize_t part, i, at, n = self.n_private
         cdef vec share, merged
-        for part in range(MERGE_LOCKS if n else 0):
+        for part in range(N_LOCKS if n else 0):
             if locks != NULL:
                 acquire(locks + part)
-            for i in range(part * n // MERGE_LOCKS, (part + 1) * n // MERGE_LOCKS):
+            for i in range(part * n // N_LOCKS, (part + 1) * n // N_LOCKS):
                 share = splat(merge_share(self.safe_alphas[i], alpha, least_share))
                 for at from i * self.stride <= at < (i + 1) * self.stride by LANES:
                     merged = load(self.shared + at)

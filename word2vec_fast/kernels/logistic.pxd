@@ -1,5 +1,13 @@
 # The logistic loss that both objectives use, and its gradient.
 
+from libc.math cimport M_LN2, log
+from libc.stdint cimport int64_t
+
+from word2vec_fast.kernels.simd cimport (
+    LANES, SLOT, if_less, larger, load, magnitude, smaller, splat, store, unrolled, vec,
+)
+
+
 cdef struct Objective:
     float alpha
     const float* signs  # two equal slots; for each row, +1 for label 1 and -1 for label 0
@@ -25,13 +33,13 @@ cdef inline vec tanh_of_half(vec x) noexcept nogil:
     )
 
 
-cdef void reset_loss_terms(Objective* objective) noexcept nogil:
+cdef inline void reset_loss_terms(Objective* objective) noexcept nogil:
     store(objective.sums, splat(0))
     store(objective.products, splat(1))
     objective.n_factors = objective.n_terms = 0
 
 
-cdef void add_up_loss(Objective* objective) noexcept nogil:
+cdef inline void add_up_loss(Objective* objective) noexcept nogil:
     cdef Py_ssize_t lane
     cdef double product = 1
     for lane in range(LANES):
@@ -41,7 +49,7 @@ cdef void add_up_loss(Objective* objective) noexcept nogil:
     reset_loss_terms(objective)
 
 
-cdef inline void gradient_loop(
+cdef inline unrolled gradient_loop(
     Objective* objective, float* scores, Py_ssize_t n_pairs, bint with_loss
 ) noexcept nogil:
     """g = alpha * (label - sigmoid(x)) = alpha / 2 * (sign - tanh(x / 2))"""
@@ -65,7 +73,7 @@ cdef inline void gradient_loop(
         store(objective.products, products)
 
 
-cdef void turn_scores_into_gradients(
+cdef inline void turn_scores_into_gradients(
     Objective* objective, float* scores, Py_ssize_t n_pairs, Py_ssize_t n_rows
 ) noexcept nogil:
     if not objective.measures_loss:

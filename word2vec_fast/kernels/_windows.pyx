@@ -1,47 +1,24 @@
-# From a piece of the corpus to its context windows: subsampling and the shrinking radius.
+"""From pieces of the corpus to their context windows: subsampling and the shrinking radius."""
 
-cdef enum:
-    BREAK = -1  # ends a sentence
-    SLAB = 2048  # tokens read at a time
-    MARGIN_SLAB = 16  # and when looking for context beyond a piece
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from posix.unistd cimport pread
 
+from word2vec_fast.kernels._round cimport Round, Tokens
+from word2vec_fast.kernels._table cimport BREAK
+from word2vec_fast.kernels.draws cimport below, scramble
 
-cdef inline uint64_t scramble(uint64_t x) noexcept nogil:
-    """The x-th value of the SplitMix64 generator."""
-    x *= 0x9E3779B97F4A7C15ULL
-    x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL
-    x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL
-    return x ^ (x >> 31)
+import numpy as np
 
-
-cdef inline uint32_t below(uint64_t random, uint32_t bound) noexcept nogil:
-    return ((random >> 32) * bound) >> 32
-
-
-cdef struct Window:
-    # Positions in `words`: the context is first..stop, less the centre.
-    int32_t centre
-    int32_t first
-    int32_t stop
+UNREADABLE = "the encoded corpus could not be read back"
 
 
 @cython.final
 cdef class Windows:
     """One thread's buffers for the windows of a few pieces."""
 
-    cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
-    cdef int32_t radius
-    cdef bint shrink
-    cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]
-    cdef int64_t slab_start, slab_stop
-    cdef object buffers
-    cdef int64_t most_pieces, longest_piece
-    cdef int32_t* words
-    cdef Window* windows
-    cdef Py_ssize_t n_words, n_windows
-
     def __cinit__(self, keep_thresholds, int32_t radius, bint shrink):
-        if not 0 < radius < 1 << 20:
+        if not 0 < radius < 1 << 24:
             raise ValueError("window is out of range")
         self.keep = np.insert(keep_thresholds, 0, 0xFFFFFFFF)
         self.radius, self.shrink = radius, shrink
@@ -111,11 +88,16 @@ cdef class Windows:
                 n_found += 1
             edge += direction * n
 
-    cdef inline void clear(self) noexcept nogil:
+    cdef bint read(self, Round round, int64_t first, int64_t stop) noexcept nogil:
+        """Hold the windows of these pieces. Returns whether they could be read."""
+        cdef int64_t piece
         self.n_words = self.n_windows = 0
+        for piece in range(first, stop):
+            if not self.add(&round.tokens, round.seed, round.starts[piece], round.stops[piece]):
+                return False
+        return True
 
     cdef bint add(self, Tokens* tokens, uint64_t seed, int64_t start, int64_t stop) noexcept nogil:
-        """Add the windows of tokens[start:stop]. Returns whether they could be read."""
         cdef int32_t* words = self.words
         cdef int32_t begin = self.n_words + self.radius, end = begin
         cdef Py_ssize_t n, n_before, n_after = 0
@@ -163,18 +145,12 @@ cdef class Windows:
             centre = sentence_start = sentence_stop + 1
         self.n_windows = window - self.windows
 
-    cdef inline int32_t centre_word(self, Py_ssize_t window) noexcept nogil:
-        """For prefetching, so a window beyond either end stands for the nearest."""
-        return self.words[self.windows[max(0, min(window, self.n_windows - 1))].centre]
-
-    def draw(self, Round round not None, *pieces):
+    def draw(self, Round round not None, int64_t first, int64_t n_pieces=1):
         """Return the kept words of some pieces, and the (centre, first, stop) positions in them."""
-        cdef Py_ssize_t piece
-        check_indices(pieces, round.starts.shape[0])
-        self.reserve(max(len(pieces), 1), round.longest_piece)
-        self.clear()
-        for piece in pieces:
-            if not self.add(&round.tokens, round.seed, round.starts[piece], round.stops[piece]):
-                raise OSError(UNREADABLE)
+        if not 0 <= first < first + n_pieces <= round.starts.shape[0]:
+            raise IndexError(first)
+        self.reserve(n_pieces, round.longest_piece)
+        if not self.read(round, first, first + n_pieces):
+            raise OSError(UNREADABLE)
         words, windows = self.buffers
         return np.array(words), np.array(windows[:3 * self.n_windows]).reshape(-1, 3)

@@ -1,14 +1,19 @@
 # Arithmetic on rows. `width` is a whole number of vectors.
 #
-# The inline functions take their counts as constants, so that each call unrolls
+# The unrolled functions take their counts as constants, so that each call unrolls
 # into registers; the ladders below them turn a run-time count into a constant.
+
+from word2vec_fast.kernels.logistic cimport Objective, turn_scores_into_gradients
+from word2vec_fast.kernels.simd cimport (
+    CACHE_LINE, LANES, REGISTERS, SLOT, load, load_once, opaque, prefetch, splat, store, store_sums,
+    unrolled, vec,
+)
 
 cdef enum:
     TILE = 6  # rows scored together: a target and five negatives
-    CACHE_LINE = 16  # floats
 
 
-cdef inline void prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
+cdef inline unrolled prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
     """The processor follows a long row by itself."""
     cdef Py_ssize_t k, stop = min(width, <Py_ssize_t>(16 * CACHE_LINE))
     for k from 0 <= k < stop by CACHE_LINE:
@@ -23,7 +28,7 @@ cdef struct Pairs:
     float** own_rows  # or NULL; own_rows[i] stands in for the first row in pair i
 
 
-cdef inline void score_block(
+cdef inline unrolled score_block(
     Pairs pairs, Py_ssize_t first, float** rows, float* scores, Py_ssize_t width,
     int n_pairs, int n_rows, bint has_own,
 ) noexcept nogil:
@@ -49,7 +54,7 @@ cdef inline void score_block(
         store_sums(scores + (first + i) * SLOT, totals[i], totals[i + 1])
 
 
-cdef inline void update_block(
+cdef inline unrolled update_block(
     Pairs pairs, Py_ssize_t first, float** rows, const float* gradients, Py_ssize_t width,
     int n_pairs, int n_rows, bint has_own, bint in_place,
 ) noexcept nogil:
@@ -93,7 +98,7 @@ cdef inline void update_block(
         k += LANES
 
 
-cdef inline void step_pairs(
+cdef inline unrolled step_pairs(
     Pairs pairs, float** rows, float* scores, Py_ssize_t width, Objective* objective,
     int n_rows, bint has_own, bint in_place,
 ) noexcept nogil:
@@ -122,7 +127,7 @@ cdef inline void step_pairs(
         i += 1
 
 
-cdef inline void step_rows(
+cdef inline unrolled step_rows(
     Pairs pairs, float** rows, float* scores, Py_ssize_t width, Objective* objective, int n_rows
 ) noexcept nogil:
     if pairs.errors == pairs.hidden:
@@ -133,7 +138,7 @@ cdef inline void step_rows(
         step_pairs(pairs, rows, scores, width, objective, n_rows, True, False)
 
 
-cdef void step_tile(
+cdef inline void step_tile(
     const Pairs* pairs, float** rows, Py_ssize_t n_rows, float* scores, Py_ssize_t width,
     Objective* objective,
 ) noexcept nogil:
@@ -152,14 +157,14 @@ cdef void step_tile(
         step_rows(pairs[0], rows, scores, width, objective, 1)
 
 
-cdef inline Py_ssize_t pool_blocks(
-    float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t k, Py_ssize_t width,
+cdef inline unrolled pool_blocks(
+    float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t* at, Py_ssize_t width,
     int n_vectors, bint spreads,
 ) noexcept nogil:
-    """`pool` on as many blocks of `n_vectors` as fit from column k. Returns the next column."""
+    """`pool` on as many blocks of `n_vectors` as fit from column `at`, which it moves on."""
     cdef vec held[13]
     cdef float* row
-    cdef Py_ssize_t i, v
+    cdef Py_ssize_t i, v, k = at[0]
     while k + n_vectors * LANES <= width:
         for v in range(n_vectors):
             held[v] = load(vector + k + v * LANES) * splat(scale) if spreads else splat(0)
@@ -173,21 +178,22 @@ cdef inline Py_ssize_t pool_blocks(
         for v in range(n_vectors):
             store(vector + k + v * LANES, splat(0) if spreads else held[v] * splat(scale))
         k += n_vectors * LANES
-    return k
+    at[0] = k
 
 
-cdef inline void pool(
+cdef inline unrolled pool(
     float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t width, bint spreads
 ) noexcept nogil:
     """vector = scale * sum(rows); or with `spreads`, rows[i] += scale * vector and vector = 0."""
     # 13 vectors are as many as AVX2's registers hold.
-    cdef Py_ssize_t k = pool_blocks(vector, rows, n_rows, scale, 0, width, 13, spreads)
-    k = pool_blocks(vector, rows, n_rows, scale, k, width, 7, spreads)
-    k = pool_blocks(vector, rows, n_rows, scale, k, width, 3, spreads)
-    pool_blocks(vector, rows, n_rows, scale, k, width, 1, spreads)
+    cdef Py_ssize_t k = 0
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 13, spreads)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 7, spreads)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 3, spreads)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 1, spreads)
 
 
-cdef inline void add_scaled(
+cdef inline unrolled add_scaled(
     float* row, const float* change, float scale, Py_ssize_t width
 ) noexcept nogil:
     cdef Py_ssize_t k

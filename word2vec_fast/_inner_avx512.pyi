@@ -1,1 +1,0 @@
-from word2vec_fast._inner import *  # noqa: F403

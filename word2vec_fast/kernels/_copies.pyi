@@ -1,0 +1,23 @@
+from typing import Self, final
+
+import numpy as np
+
+@final
+class Pages:
+    shape: tuple[int, int]
+    def __new__(cls, matrix: np.ndarray) -> Self: ...
+    def met(self) -> tuple[np.ndarray, np.ndarray]: ...
+
+@final
+class Replica:
+    def __new__(cls, matrix: np.ndarray, size: int) -> Self: ...
+    def has_changed(self, rows: np.ndarray) -> np.ndarray: ...
+    def changes(self, rows: np.ndarray) -> np.ndarray: ...
+    def merge(
+        self,
+        rows: np.ndarray,
+        changes: np.ndarray,
+        safe_alphas: np.ndarray,
+        alpha: float,
+        least_share: float,
+    ) -> None: ...

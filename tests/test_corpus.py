@@ -45,7 +45,7 @@ def test_compressed_files(corpus, clean, file_of, tmp_path, suffix):
     data = COMPRESSORS[suffix](corpus.read_bytes())
     assert_same_vectors(small_model(corpus_file=file_of(data, "c.txt" + suffix)), clean)
     for hidden in (file_of(data, "plain.txt"), pipe_of(tmp_path / "pipe", data)):
-        with pytest.raises(ValueError, match=f"compressed data .{suffix}"):
+        with pytest.raises(ValueError, match=r"(plain.txt|pipe), line \d+.*may be packed"):
             small_model(corpus_file=hidden)
     with pytest.raises(OSError, match=r"cut\.txt.* cannot be read"):
         small_model(corpus_file=file_of(data[:-30], "cut.txt" + suffix))

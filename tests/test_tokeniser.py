@@ -21,8 +21,8 @@ texts = st.lists(st.sampled_from(PARTS), max_size=80).map("".join)
 
 
 def plain_sentences(content):
-    lines = (line.removeprefix("\ufeff") for line in re.split("\r\n|\r|\n", content))
-    return [words for line in lines if (words := re.findall("[^ \t]+", line))]
+    lines = re.split("\r\n|\r|\n", content)
+    return [words for line in lines if (words := re.findall("[^ \t\ufeff][^ \t]*", line))]
 
 
 def chunked(n_bytes):

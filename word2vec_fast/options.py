@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from word2vec_fast.spelling import named
 from word2vec_fast.system.text import Decoding
 
 MAX_VECTOR_SIZE = 100_000
@@ -45,20 +46,20 @@ _OPTIONAL = ("alpha", "min_alpha", "max_vocab_size", "max_final_vocab", "seed", 
 
 def checked_integer(name: str, value: Any, low: float, high: float = _HUGE) -> int:
     if not isinstance(value, numbers.Real) or not math.isfinite(value) or value != int(value):  # type: ignore[call-overload]
-        raise TypeError(f"{name} must be a whole number, not {value!r}")
+        raise TypeError(f"{named(name)} must be a whole number, not {value!r}")
     number = int(value)  # type: ignore[call-overload]
     if not low <= number <= high:
         allowed = f"at least {low}" if high >= _HUGE else f"from {low} to {high:,}"
-        raise ValueError(f"{name} must be {low if low == high else allowed}, not {value}")
+        raise ValueError(f"{named(name)} must be {low if low == high else allowed}, not {value}")
     return number
 
 
 def checked_real(name: str, value: Any, low: float) -> float:
     if not isinstance(value, numbers.Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
+        raise TypeError(f"{named(name)} must be a number, not {value!r}")
     if not (math.isfinite(value) and float(value) >= low):
         bar = f" and at least {low}" if math.isfinite(low) else ""
-        raise ValueError(f"{name} must be finite{bar}, not {value}")
+        raise ValueError(f"{named(name)} must be finite{bar}, not {value}")
     return float(value)
 
 
@@ -136,9 +137,13 @@ class Options:
     def check_objective(self) -> None:
         """Apart from the rest, because attributes are assigned one at a time."""
         if not (self.hs or self.negative or self.softmax):
-            raise ValueError("hs=0 with negative=0 would train nothing; set one of them")
+            raise ValueError(
+                f"{named('hs', 0)} with {named('negative', 0)} would train nothing; set one of them"
+            )
         if self.softmax and self.hs:
-            raise ValueError("softmax=True and hs=1 are different objectives; choose one")
+            raise ValueError(
+                f"{named('softmax')} and {named('hs')} are different objectives; choose one"
+            )
 
     @property
     def decoding(self) -> Decoding:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_fast.formats.keys import Key
+from word2vec_fast.keys import Key
 from word2vec_fast.system import files
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors

@@ -7,9 +7,10 @@ from typing import TypeAlias
 
 import numpy as np
 
+from word2vec_fast import keys
 from word2vec_fast.corpus.blocks import BREAK, Block
-from word2vec_fast.formats import keys
 from word2vec_fast.kernels._table import WordTable, select, table_of
+from word2vec_fast.spelling import named
 
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 TrimRule: TypeAlias = Callable[[keys.Key, int, int], int | None]
@@ -64,8 +65,8 @@ class Tally:
         kept, dropped = np.split(order, [max(1, int(self.max_size * share))])
         if not self.is_approximate:
             warnings.warn(
-                f"more than max_vocab_size={self.max_size:,} distinct entries: rare ones are "
-                "being dropped, so counts are approximate from here on",
+                f"more than {named('max_vocab_size', self.max_size)} distinct entries: rare "
+                "ones are being dropped, so counts are approximate from here on",
                 stacklevel=2,
             )
         if self.trim_rule:
@@ -122,15 +123,15 @@ class Tally:
     def nothing_kept(self, min_count: int) -> RuntimeError:
         highest = int(self.table.counts.max(initial=0))
         if not len(self.table):
-            cause = "the corpus is empty, so lowering min_count will not help"
+            cause = f"the corpus is empty, so lowering {named('min_count')} will not help"
         elif highest >= min_count:
             cause = "every word that does was discarded"
         else:
-            cause = "lower min_count"
+            cause = f"lower {named('min_count')}"
             if self.n_words == self.n_sentences:
                 cause += f", but note that {ONE_TOKEN_SENTENCES}"
         return RuntimeError(
-            f"no word reaches min_count={min_count} (highest count: {highest}); {cause}"
+            f"no word reaches {named('min_count', min_count)} (highest count: {highest}); {cause}"
         )
 
 

@@ -1,5 +1,6 @@
 """The `distance` and `word-analogy` commands."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator
@@ -30,10 +31,12 @@ def _only_argument(arguments: list[str], name: str, purpose: str) -> str | None:
 
 
 def _typed_words(prompt: str) -> Iterator[list[str]]:
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors=text.RAW_BYTES.errors, newline=None)
     while True:
         print(prompt, end="", flush=True)
-        line = sys.stdin.buffer.readline().decode("utf-8-sig", text.RAW_BYTES.errors)
-        words = text.split_fields(line.rstrip("\r\n"))
+        line = sys.stdin.readline()
+        words = text.split_fields(line.rstrip("\n"))
         if not line or words == ["EXIT"]:
             return
         yield words or [""]

@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import re
 import time
 import warnings
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from word2vec_fast import spelling
 from word2vec_fast.cli import flags
 from word2vec_fast.cli.console import ContractError, command
 from word2vec_fast.cli.flags import Flag, path, switch
@@ -81,19 +81,9 @@ def main(arguments: list[str]) -> None:
     comm = distributed.world() if values["-distributed"] else None
     # Untrained vectors must not reach a script that only checks the exit status.
     warnings.simplefilter("error", NothingTrained)
-    with distributed.aborting(comm):
-        try:
-            _run(values, comm)
-        except (ValueError, RuntimeError, FloatingPointError, MemoryError, NothingTrained) as error:
-            raise RuntimeError(_in_flags(str(error))) from error
-
-
-def _in_flags(message: str) -> str:
-    """Name flags where the library names its options, but not inside paths or quoted words."""
-    for flag, option in OPTION_OF_FLAG.items():
-        if option not in ("window", "sample", "negative", "softmax") or f"{option} must" in message:
-            message = re.sub(rf"(?<![^ (]){option}(?:=|(?= |,|$))", f"{flag} ", message)
-    return re.sub(r"(?<=\w) +([ ,]|$)", r"\1", message.replace(" or max_final_vocab", ""))
+    flag_of_option = {option: flag for flag, option in OPTION_OF_FLAG.items()}
+    with distributed.aborting(comm), spelling.as_flags(flag_of_option):
+        _run(values, comm)
 
 
 def _new_model(values: dict[str, Any], comm: Any) -> Word2Vec:
@@ -173,7 +163,9 @@ def _checkpointed(wanted: Word2Vec, checkpoint: str, comm: Any) -> Word2Vec:
             name, stored, value = (
                 ("-cbow", value, stored) if name == "sg" else (name, stored, value)
             )
-            raise ValueError(f"{checkpoint} was made with {name} {stored}, not {value}")
+            raise ValueError(
+                f"{checkpoint} was made with {spelling.named(name)} {stored}, not {value}"
+            )
     return model
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from word2vec_fast.formats import keys
+from word2vec_fast import keys
 from word2vec_fast.kernels import _text
 from word2vec_fast.system import text
 from word2vec_fast.system.threads import ordered_map

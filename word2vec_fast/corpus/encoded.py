@@ -7,9 +7,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from word2vec_fast import keys
 from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.sources import Spool
-from word2vec_fast.formats import keys
 from word2vec_fast.kernels import _table, _text
 
 # Larger corpora get larger pieces, so that reading them from disk is not all seeking.

@@ -1,5 +1,6 @@
 """Corpora that are read on the compiled path. Each is also an iterable of sentences."""
 
+import io
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from word2vec_fast.corpus.blocks import BREAK, Block, integer_blocks, sentences_of, text_blocks
-from word2vec_fast.formats.keys import Key
+from word2vec_fast.keys import Key
 from word2vec_fast.system import files, text
 
 
@@ -52,7 +53,8 @@ class LineSentence:
         name = files.name_of(source)
         if not files.is_path(source) and source.seekable():
             source.seek(0)
-        texts = text.clean_blocks(text.raw_chunks(source, span), name, self.decoding)
+        decoding = text.RAW_BYTES if isinstance(source, io.TextIOBase) else self.decoding
+        texts = text.clean_blocks(text.raw_chunks(source, span), name, decoding)
         if self.limit is not None:
             texts = _first_lines(texts, self.limit)
         blocks = text_blocks(self._with_line_ends(texts), name, workers)

@@ -7,7 +7,7 @@ import numpy as np
 
 from word2vec_fast.formats import foreign
 from word2vec_fast.system import files
-from word2vec_fast.system.memory import require_memory
+from word2vec_fast.system.limits import require_memory
 from word2vec_fast.system.text import BLOCK_BYTES, MAX_WORD_BYTES
 
 

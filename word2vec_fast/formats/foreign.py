@@ -1,7 +1,5 @@
 """Telling a user what a file is, when it is not what was asked for."""
 
-from word2vec_fast.system import text
-
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
 
@@ -16,7 +14,6 @@ def is_fasttext(head: bytes) -> bool:
 
 
 def unexpected(name: str, head: bytes, wanted: str, advice: str = "") -> ValueError:
-    text.refuse_compressed(head, name)
     if head.startswith(b"\x80") and b"gensim" in head[:200]:
         advice = (
             "it is a gensim pickle, and loading one can run any code. If you trust it, export it: "
@@ -25,10 +22,6 @@ def unexpected(name: str, head: bytes, wanted: str, advice: str = "") -> ValueEr
         )
     elif head[:2] in (b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05"):
         advice = "it is a pickle, which is never loaded"
-    elif head.startswith(b"version https://git-lfs"):
-        advice = "it is a Git LFS pointer: run `git lfs pull`"
-    elif head.lstrip().lower().startswith((b"<!doctype", b"<html")):
-        advice = "it is a web page, so the download may have failed"
     elif is_fasttext(head):
         advice = "it is a fastText model: use load_facebook_vectors"
     start = f"line 1 starts with {head[:60]!r}" if head else "it is empty"

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from word2vec_fast.formats import foreign, keys
+from word2vec_fast import keys
+from word2vec_fast.formats import foreign
 from word2vec_fast.system import files, text
 
 FORMAT = "word2vec_fast"

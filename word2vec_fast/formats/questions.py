@@ -20,8 +20,8 @@ class Section(NamedTuple):
 
 def _content(source: files.Source, decoding: text.Decoding) -> Iterator[tuple[str, str]]:
     name = files.name_of(source)
-    for number, marked in text.numbered_lines(source, decoding):
-        if (line := marked.removeprefix("\ufeff")) and not line.startswith("#"):
+    for number, line in text.numbered_lines(source, decoding):
+        if not line.startswith("#"):
             yield f"{name}, line {number}", line
 
 
@@ -52,12 +52,9 @@ def read_analogies(source: files.Source, decoding: text.Decoding = text.UTF8) ->
 
 def _fields(line: str, delimiter: str | None) -> list[str]:
     delimiter = delimiter or next((mark for mark in "\t;," if line.count(mark) > 1), " ")
-    if delimiter in (",", ";"):
-        fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-    else:
-        fields = text.split_fields(line) if delimiter == " " else line.split(delimiter)
-    fields = [field.strip(" ") for field in fields]
-    return [re.sub(r'^"(.+)"$', r"\1", field) for field in fields if field]
+    line = line.replace("\t", " ") if delimiter == " " else line
+    fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    return [field.strip(" ") for field in fields if field.strip(" ")]
 
 
 def read_word_pairs(

@@ -13,11 +13,11 @@ from word2vec_fast.formats import foreign
 from word2vec_fast.kernels import _rows
 from word2vec_fast.options import MAX_VECTOR_SIZE
 from word2vec_fast.system import files, text
-from word2vec_fast.system.memory import require_memory
+from word2vec_fast.system.limits import require_memory
 from word2vec_fast.system.threads import ordered_map
 
 _NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
-_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r)")
+_HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r)")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _NUMERALS = re.compile(rb"[-+.,\deE\s]*")
 _HEAD_BYTES = 1 << 20  # enough to tell the format
@@ -63,7 +63,7 @@ def read(
         layout = Layout(int(header[1]), size, 4 * size, _binary_rows(rows, size, name, decoding))
     else:
         layout = _text_layout(head, chunks, name, no_header, decoding, np.dtype(dtype).itemsize > 4)
-        if binary and layout.n_rows is None:
+        if binary and not header:
             raise ValueError(f"{name} is a text file, but binary={binary} was given; leave it out")
     keys, matrix = _collect(layout, name, limit, files.plain_size(source), dtype)
     return _without_repeats(keys, matrix, name)
@@ -110,9 +110,9 @@ def _binary_rows(
         try:
             for word in words:
                 keys.append(word.decode(decoding.encoding, decoding.errors))
-        except UnicodeDecodeError as error:
+        except UnicodeDecodeError:
             yield keys, matrix[: len(keys)]  # these may be all that `limit` wants
-            raise text.located(error, f"{name}, row {n_rows + len(keys) + 1}") from None
+            raise text.undecodable(f"{name}, row {n_rows + len(keys) + 1}", word) from None
         if b"\0" in b"".join(words) or len(rest) > 4 * size + text.MAX_WORD_BYTES:
             row = n_rows + next((i for i, word in enumerate(words) if b"\0" in word), len(words))
             raise ValueError(
@@ -133,9 +133,8 @@ def _text_layout(
     decoding: text.Decoding,
     wide: bool,
 ) -> Layout:
-    start = head[:64]
-    if decoding.is_utf8 and (start.startswith(b"\x80") or b"\0" in start.partition(b"\n")[0]):
-        raise foreign.unexpected(name, head, "a vector file", "for UTF-16, pass encoding=")
+    if decoding.is_utf8 and (head.startswith(b"\x80") or foreign.is_fasttext(head)):
+        raise foreign.unexpected(name, head, "a vector file")
     blocks = text.clean_blocks(itertools.chain([head], chunks), name, decoding, whole_lines=True)
     first = next(blocks, b"")
     header = None if no_header else _HEADER.match(first)

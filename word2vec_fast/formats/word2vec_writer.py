@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from word2vec_fast.formats.keys import Key
 from word2vec_fast.kernels import _rows
+from word2vec_fast.keys import Key
 from word2vec_fast.system import files
 from word2vec_fast.system.threads import ordered_map
 

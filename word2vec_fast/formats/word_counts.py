@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from word2vec_fast.formats.keys import Key
 from word2vec_fast.formats.word2vec_writer import encoded_keys
+from word2vec_fast.keys import Key
 from word2vec_fast.system import files, text
 
 

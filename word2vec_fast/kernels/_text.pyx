@@ -4,7 +4,7 @@ from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
 from cpython.unicode cimport PyUnicode_1BYTE_DATA, PyUnicode_DecodeUTF8, PyUnicode_GET_LENGTH
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy
+from libc.string cimport memcmp, memcpy
 
 from word2vec_fast.kernels._table cimport BREAK, PADDING, Packed, WordTable, add_word
 
@@ -50,6 +50,8 @@ def split_text(bytes text not None):
     cdef Py_ssize_t n = 0
     with nogil:
         while at < end:
+            while memcmp(at, b"\xef\xbb\xbf", 3) == 0:  # U+FEFF, where `cat` has joined files
+                at += 3
             stop = word_end(at)
             if stop != at:
                 ids[n] = add_word(table, at, stop - at, 1)
@@ -66,7 +68,7 @@ def split_integers(const int64_t[::1] values not None, const int64_t[::1] ends n
     cdef int32_t[::1] ids = np.empty(values.shape[0] + ends.shape[0], np.int32)
     cdef int64_t[:, ::1] recent = np.zeros((RECENT_INTEGERS, 2), np.int64)  # value, id + 1
     cdef Py_ssize_t i, slot, sentence = 0
-    cdef uint8_t[::1] word = np.zeros(9 + PADDING, np.uint8)  # as in formats/keys.py
+    cdef uint8_t[::1] word = np.zeros(9 + PADDING, np.uint8)  # as in keys.py
     with nogil:
         for i in range(values.shape[0] + 1):
             while sentence < ends.shape[0] and ends[sentence] <= i:

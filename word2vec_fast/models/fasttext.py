@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from word2vec_fast.formats.keys import Key
+from word2vec_fast.keys import Key
 from word2vec_fast.models.state import lock_factors, with_more_rows
 from word2vec_fast.models.word2vec import Word2Vec
 from word2vec_fast.options import SubwordOptions

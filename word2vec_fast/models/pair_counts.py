@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from word2vec_fast import keys
 from word2vec_fast.corpus.blocks import BREAK, Block
-from word2vec_fast.formats import keys
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import WordTable, select, table_of
 from word2vec_fast.system.threads import ordered_map

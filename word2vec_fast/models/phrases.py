@@ -8,8 +8,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from word2vec_fast import keys
 from word2vec_fast.corpus.sources import open_source
-from word2vec_fast.formats import keys, native
+from word2vec_fast.formats import native
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import table_of
 from word2vec_fast.models.pair_counts import PairCounts

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -10,11 +9,11 @@ import numpy as np
 from word2vec_fast.corpus.blocks import BREAK, sentence_blocks
 from word2vec_fast.corpus.encoded import EncodedCorpus
 from word2vec_fast.corpus.sources import open_source
-from word2vec_fast.formats.keys import Key
 from word2vec_fast.kernels._round import Round
+from word2vec_fast.keys import Key
 from word2vec_fast.models.state import ModelState
 from word2vec_fast.sampling import keep_thresholds
-from word2vec_fast.system.threads import thread_count
+from word2vec_fast.system.threads import Pool, thread_count
 from word2vec_fast.training import crew
 from word2vec_fast.training.run import make_worker
 from word2vec_fast.training.shortcuts import is_short_run
@@ -31,7 +30,7 @@ class Predictor(ModelState):
         work = Round(tokens, bounds[-1], bounds[:-1], bounds[1:], alphas, 0, 16)
         n_threads = 1 if self.softmax or is_short else thread_count(self.workers)
         workers = [make_worker(self.options, weights, plan) for _ in range(n_threads)]
-        with ThreadPoolExecutor(n_threads) as pool, crew.working(pool, workers, work, lambda: None):
+        with Pool(n_threads) as pool, crew.working(pool, workers, work, lambda: None):
             pass
         return work
 

@@ -10,11 +10,13 @@ import numpy as np
 
 from word2vec_fast.corpus.encoded import Encoder
 from word2vec_fast.formats import native
-from word2vec_fast.formats.keys import Key
 from word2vec_fast.huffman import Tree
+from word2vec_fast.keys import Key
 from word2vec_fast.options import Options
+from word2vec_fast.spelling import any_of, named
 from word2vec_fast.system import files
-from word2vec_fast.system.memory import aligned_zeros, padded_width, require_memory
+from word2vec_fast.system.limits import require_memory
+from word2vec_fast.system.memory import aligned_zeros, padded_width
 from word2vec_fast.system.threads import for_slabs
 from word2vec_fast.training import softmax
 from word2vec_fast.training.plan import Plan, make_plan
@@ -122,16 +124,18 @@ class ModelState:
     def _check_vocabulary_size(self, n_words: int) -> None:
         if self.softmax and n_words > softmax.MAX_WORDS:
             raise ValueError(
-                f"softmax=True is for up to {softmax.MAX_WORDS:,} words, and there are "
-                f"{n_words:,}; use negative sampling, or set max_final_vocab"
+                f"{named('softmax')} is for up to {softmax.MAX_WORDS:,} words, and there are "
+                f"{n_words:,}; use negative sampling, or {any_of('min_count', 'max_final_vocab')}"
             )
         if self.hs and n_words < 2:
-            raise ValueError("hs=1 needs at least two words in the vocabulary; lower min_count")
-        shrinkers = "vector_size" + (", bucket" if hasattr(self, "bucket") else "")
+            raise ValueError(
+                f"{named('hs', 1)} needs at least two words; lower {named('min_count')}"
+            )
+        shrinkers = "vector_size", *["bucket"] * hasattr(self, "bucket"), "max_final_vocab"
         require_memory(
             self.estimate_memory(n_words)["total"],
             f"a model of {n_words:,} words and {self.vector_size:,} dimensions",
-            f"lower {shrinkers} or max_final_vocab, or raise min_count",
+            f"lower {any_of(*shrinkers)}, or raise {named('min_count')}",
         )
 
     def _random_rows(self, rows: np.ndarray, stream: int) -> None:

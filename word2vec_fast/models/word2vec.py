@@ -11,7 +11,7 @@ import numpy as np
 
 from word2vec_fast.corpus.blocks import Block
 from word2vec_fast.corpus.sources import Recording, Source, open_source
-from word2vec_fast.formats.keys import Key
+from word2vec_fast.keys import Key
 from word2vec_fast.models.prediction import Predictor
 from word2vec_fast.options import checked_integer, checked_real
 from word2vec_fast.system import files

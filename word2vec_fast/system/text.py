@@ -1,8 +1,7 @@
 """Text files as people save them, read as blocks of clean UTF-8."""
 
 import codecs
-import itertools
-import re
+import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -14,9 +13,9 @@ BLOCK_BYTES = 1 << 20
 MAX_WORD_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 26  # where whole lines are needed; a corpus has no such limit
 
-_COMPRESSED = re.compile(
-    rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<xz>\xfd7zXZ\0)"
-    rb"|(?P<zst>\x28\xb5\x2f\xfd)|(?P<zip>PK\x03\x04)"
+_CAUSES = (
+    "the file may be packed (unpack it, or end its name in .gz, .bz2 or .xz), or have another "
+    "encoding, such as utf-16 (save it as UTF-8, or in Python pass encoding= or unicode_errors=)"
 )
 
 
@@ -39,24 +38,12 @@ UTF8 = Decoding()
 RAW_BYTES = Decoding(errors="surrogateescape")
 
 
-def located(error: UnicodeDecodeError, place: str) -> UnicodeDecodeError:
-    """The same error, with its place and the remedy."""
-    remedy = "save it as UTF-8, or pass encoding= or unicode_errors= in Python"
-    reason = f"{error.reason} in {place}; {remedy}"
-    near = max(0, error.start - 40)
-    excerpt = error.object[near : error.end + 40]
-    return UnicodeDecodeError(error.encoding, excerpt, error.start - near, error.end - near, reason)
+def undecodable(place: str, near: bytes = b"") -> UnicodeDecodeError:
+    return UnicodeDecodeError("text", near, 0, len(near), f"{place}; {_CAUSES}")
 
 
 def count_lines(text: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-
-
-def refuse_compressed(head: bytes, name: str) -> None:
-    if found := _COMPRESSED.match(head):
-        kind = found.lastgroup
-        remedy = "unpack it" if kind == "zip" else f"unpack it, or give it a name ending in .{kind}"
-        raise ValueError(f"{name} holds compressed data (.{kind}); {remedy}")
 
 
 def raw_chunks(source: files.Source, span: tuple[int, int] | None = None) -> Iterator[bytes]:
@@ -72,72 +59,56 @@ def raw_chunks(source: files.Source, span: tuple[int, int] | None = None) -> Ite
             yield chunk.encode("utf-8", "surrogateescape") if isinstance(chunk, str) else chunk
 
 
-def _as_utf8(chunks: Iterable[bytes], decoding: Decoding, name: str) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(decoding.encoding)(decoding.errors)
-    is_unchanged = decoding.is_utf8 and decoding.errors in ("strict", "surrogateescape")
-    is_unchecked = is_unchanged and decoding.errors != "strict"
-    line, ended_with_cr = 1, False
-    for number, chunk in enumerate(itertools.chain(chunks, [b""])):
-        if number == 0:
-            refuse_compressed(chunk, name)
-        failure = None
-        if not (decoding.is_utf8 and b"\0" in chunk) and not is_unchecked:
-            try:
-                decoded = decoder.decode(chunk, final=not chunk)
-            except UnicodeDecodeError as error:
-                failure = error
-                decoded = error.object[: error.start].decode(decoding.encoding, "replace")
-            if failure or not is_unchanged:
-                chunk = decoded.encode("utf-8", "surrogateescape")
+class _Stream(io.BufferedIOBase):
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = iter(chunks)
 
-        if chunk:
-            chunk = chunk.removeprefix(b"\n") if ended_with_cr else chunk
-            ended_with_cr = chunk.endswith(b"\r")
-        if b"\r" in chunk:
-            chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-        if (nul := chunk.find(b"\0")) >= 0:
-            raise ValueError(
-                f"{name}, line {line + count_lines(chunk[:nul])}: NUL bytes, so this is a binary "
-                "or UTF-16 file; convert it to UTF-8, or in Python pass encoding='utf-16'"
-            )
-        line += count_lines(chunk)
-        if failure:
-            raise located(failure, f"{name}, line {line}") from None
-        yield chunk
+    def readable(self) -> bool:
+        return True
+
+    def read1(self, size: int | None = -1) -> bytes:
+        return next(self._chunks, b"")
+
+
+def _as_utf8(chunks: Iterable[bytes], decoding: Decoding, name: str) -> Iterator[bytes]:
+    # Escaped bytes fail when they are encoded again, where their line can be told.
+    is_strict, line = decoding.errors == "strict", 1
+    encoding = "utf-8-sig" if decoding.is_utf8 else decoding.encoding
+    errors = RAW_BYTES.errors if is_strict else decoding.errors
+    stream = io.TextIOWrapper(_Stream(chunks), encoding, errors)  # type: ignore[type-var]
+    try:
+        while text := stream.read(BLOCK_BYTES):
+            if (nul := text.find("\0")) >= 0:
+                line += text.count("\n", 0, nul)
+                raise ValueError(f"{name}, line {line}: NUL bytes; {_CAUSES}")
+            yield (chunk := text.encode("utf-8", "strict" if is_strict else RAW_BYTES.errors))
+            line += count_lines(chunk)
+    except UnicodeEncodeError as error:
+        line += text.count("\n", 0, error.start)
+        near = text[error.start].encode("utf-8", RAW_BYTES.errors)
+        raise undecodable(f"{name}, line {line}", near) from None
+    except UnicodeError as error:
+        raise undecodable(f"{name} ({error})") from None
 
 
 def clean_blocks(
     chunks: Iterable[bytes], name: str, decoding: Decoding, whole_lines: bool = False
 ) -> Iterator[bytes]:
-    """Blocks of UTF-8 that end between words, with LF line ends and no byte-order marks.
-
-    The last block ends a line.
-    """
-    rest, at_line_start, is_first = b"", True, True
-
-    def without_marks(block: bytes) -> bytes:
-        if b"\xef" not in block:
-            return block
-        if whole_lines:  # here a later line may start with a key that has a mark
-            return block.removeprefix(codecs.BOM_UTF8) if is_first else block
-        # Corpora joined with `cat` have a mark at the start of each part.
-        block = block.replace(b"\n" + codecs.BOM_UTF8, b"\n")
-        return block.removeprefix(codecs.BOM_UTF8) if at_line_start else block
-
+    """Blocks of UTF-8 with LF line ends, which end between words. The last one ends a line."""
+    rest, at_line_start = b"", True
     for chunk in _as_utf8(chunks, decoding, name):
         cut = chunk.rfind(b"\n") + 1
         if not whole_lines:
             cut = max(cut, chunk.rfind(b" ", cut) + 1, chunk.rfind(b"\t", cut) + 1)
         if cut:
-            block = b"".join([rest, memoryview(chunk)[:cut]])
-            yield without_marks(block)
-            rest, at_line_start, is_first = b"", block.endswith(b"\n"), False
+            yield (block := b"".join([rest, memoryview(chunk)[:cut]]))
+            rest, at_line_start = b"", block.endswith(b"\n")
         rest += chunk[cut:]
         if whole_lines and len(rest) > MAX_LINE_BYTES:
             raise ValueError(f"{name} has a line of over {MAX_LINE_BYTES:,} bytes")
         if not whole_lines and len(rest) > MAX_WORD_BYTES:
             raise word_too_long(name)
-    if (rest := without_marks(rest)) or not at_line_start:
+    if rest or not at_line_start:
         yield rest + b"\n"
 
 

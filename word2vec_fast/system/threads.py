@@ -2,16 +2,19 @@
 
 import functools
 import itertools
-import math
 import os
+import queue
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import AbstractContextManager
-from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+
+from word2vec_fast.system.limits import usable_cpus
 
 SLAB_VALUES = 1 << 20
 
@@ -19,21 +22,38 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-@functools.cache
-def _container_quota() -> float:
-    root = Path("/sys/fs/cgroup")
-    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        if (root / names[0]).exists():
-            quota, period = " ".join((root / name).read_text() for name in names).split()
-            if quota.isdigit():
-                return math.ceil(int(quota) / int(period))
-    return math.inf
+class Pool:
+    """Like `ThreadPoolExecutor`, which refuses work in a thread that outlives the main one."""
 
+    def __init__(self, n_threads: int) -> None:
+        self._n_threads, self._threads = n_threads, list[threading.Thread]()
+        self._jobs: queue.SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None]
+        self._jobs = queue.SimpleQueue()
 
-def usable_cpus() -> int:
-    """The CPUs that this process may use, within its affinity and its container's quota."""
-    allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return int(min(allowed or 1, _container_quota()))
+    def submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+        if len(self._threads) < self._n_threads:
+            (thread := threading.Thread(target=self._serve, daemon=True)).start()
+            self._threads.append(thread)
+        future: Future[Result] = Future()
+        self._jobs.put((future, functools.partial(function, item)))
+        return future
+
+    def _serve(self) -> None:
+        while job := self._jobs.get():
+            try:
+                job[0].set_result(job[1]())
+            except BaseException as error:
+                job[0].set_exception(error)
+            del job  # an idle thread must not keep a matrix alive
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for _thread in self._threads:
+            self._jobs.put(None)
+        for thread in () if sys.is_finalizing() else self._threads:
+            thread.join()
 
 
 def thread_count(workers: int = -1) -> int:
@@ -48,9 +68,9 @@ def blas_threads(workers: int) -> AbstractContextManager[object]:
 
 
 @functools.cache
-def _standing_pool(process_id: int) -> ThreadPoolExecutor:
+def _standing_pool(process_id: int) -> Pool:
     """One for each process, because threads do not survive a fork."""
-    return ThreadPoolExecutor(usable_cpus())
+    return Pool(usable_cpus())
 
 
 def run_shares(function: Callable[[int], None], n_shares: int) -> None:
@@ -74,7 +94,7 @@ def ordered_map(
     if is_serial:
         yield from map(function, items)
         return
-    with ThreadPoolExecutor(n_threads) as pool:
+    with Pool(n_threads) as pool:
         pending: deque[Future[Result]] = deque()
         for item in items:
             pending.append(pool.submit(function, item))

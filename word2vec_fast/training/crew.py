@@ -1,11 +1,12 @@
 """Worker threads. The calling thread stays free for signals, progress and reading ahead."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
 from typing import Protocol
 
 from word2vec_fast.kernels._round import Round
+from word2vec_fast.system.threads import Pool
 
 POLL_SECONDS = 0.1
 
@@ -18,7 +19,7 @@ class Worker(Protocol):
 
 @contextmanager
 def working(
-    pool: ThreadPoolExecutor, workers: Sequence[Worker], work: Round, poll: Callable[[], None]
+    pool: Pool, workers: Sequence[Worker], work: Round, poll: Callable[[], None]
 ) -> Iterator[None]:
     """Train a round during the block. However that ends, every worker has stopped after it."""
     futures: list[Future[int]] = []

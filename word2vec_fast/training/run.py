@@ -7,7 +7,6 @@ import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -18,7 +17,8 @@ from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
 from word2vec_fast.corpus.sources import Source
 from word2vec_fast.kernels import inner
 from word2vec_fast.options import Options
-from word2vec_fast.system.threads import blas_threads, ordered_map, thread_count
+from word2vec_fast.spelling import named
+from word2vec_fast.system.threads import Pool, blas_threads, ordered_map, thread_count
 from word2vec_fast.training import crew, schedule
 from word2vec_fast.training.callbacks import StopTraining
 from word2vec_fast.training.plan import Plan
@@ -80,7 +80,7 @@ class Run:
         is_whole = position.epoch == position.n_rounds_done == 0
         try:
             with (
-                ThreadPoolExecutor(self._n_threads) as pool,
+                Pool(self._n_threads) as pool,
                 blas_threads(options.workers) if options.softmax else contextlib.nullcontext(),
                 contextlib.suppress(StopTraining),
             ):
@@ -193,7 +193,7 @@ class Run:
             corpus, position, options, plan, self._n_threads, position.n_rounds, part=part
         )
 
-    def _train_epoch(self, pool: ThreadPoolExecutor) -> None:
+    def _train_epoch(self, pool: Pool) -> None:
         position, started = self.position, time.monotonic()
         is_resumed, covered = position.n_rounds_done > 0, 0.0
         stretches = self._stretches()
@@ -260,7 +260,7 @@ class Run:
             self._weights = None
             raise FloatingPointError(
                 f"training diverged in epoch {self.position.epoch + 1}: the weights are huge or "
-                f"not finite; lower alpha (now {self.position.highest_alpha:g})"
+                f"not finite; lower {named('alpha')} (now {self.position.highest_alpha:g})"
             )
 
     def _checkpoint(self, force: bool = False) -> None:
@@ -275,11 +275,13 @@ class Run:
 
     def _warn_if_untrained(self) -> None:
         if self._is_alpha_zero:
-            warnings.warn("no pair was trained, because alpha is 0", NothingTrained, stacklevel=2)
+            warnings.warn(
+                f"no pair was trained, because {named('alpha')} is 0", NothingTrained, stacklevel=2
+            )
         elif not self._total(self.n_examples):
             causes = (
                 "no sentence kept two words. Either few are in the vocabulary, or subsampling "
-                f"dropped them (on a tiny corpus, use sample=0), or {ONE_TOKEN_SENTENCES}"
+                f"dropped them (on a tiny corpus, use {named('sample', 0)}), or {ONE_TOKEN_SENTENCES}"
             )
             warnings.warn(f"no pair was trained: {causes}", NothingTrained, stacklevel=2)
 

@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from word2vec_fast.formats import keys as key_format
+from word2vec_fast import keys as key_format
 from word2vec_fast.formats import native, questions, word2vec_reader, word2vec_writer, word_counts
-from word2vec_fast.formats.keys import Key
+from word2vec_fast.keys import Key
 from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.system.text import Decoding

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from word2vec_fast.formats.keys import Key
 from word2vec_fast.kernels._transport import least_cost
+from word2vec_fast.keys import Key
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.store import VectorStore
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from word2vec_fast.formats.keys import Key
+from word2vec_fast.keys import Key
 from word2vec_fast.vectors import search
 
 _GENSIM_3_NAMES = {

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
+from word2vec_fast import keys as key_format
 from word2vec_fast.formats import fasttext, native
-from word2vec_fast.formats import keys as key_format
-from word2vec_fast.formats.keys import Key
 from word2vec_fast.kernels._ngrams import ngram_buckets
+from word2vec_fast.keys import Key
 from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.vectors import search

@@ -53,6 +53,7 @@ def compiled(sources, suffix=""):
             "wraparound": False,
             "cdivision": True,
             "auto_pickle": False,
+            "autotestdict": False,
         },
     )
 

@@ -11,12 +11,12 @@ from unittest import mock
 
 
 @contextlib.contextmanager
-def _in_rotation(pool: Any, workers: Any, work: Any, poll: Any) -> Iterator[None]:
+def _in_rotation(pool: Any, workers: Any, work: Any) -> Iterator[Iterator[None]]:
     for worker in workers:
         worker.refresh()
     while sum(worker.train(work, 1) for worker in workers):
         pass
-    yield
+    yield iter(())
 
 
 @contextlib.contextmanager

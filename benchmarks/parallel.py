@@ -27,11 +27,11 @@ def multiply_adds(corpus: str) -> tuple[float, float]:
     from threadpoolctl import threadpool_limits
 
     from word2vec_fast import Word2Vec
-    from word2vec_fast.training.run import Run
+    from word2vec_fast.training.trainer import Trainer
 
-    with mock.patch.object(Run, "execute", autospec=True, side_effect=Run.execute) as execute:
+    with mock.patch.object(Trainer, "events", autospec=True, side_effect=Trainer.events) as events:
         model = Word2Vec(corpus_file=corpus, sg=1, workers=1, epochs=2)
-    n_pairs, square = execute.call_args.args[0].n_examples, np.ones((3072, 3072), np.float32)
+    n_pairs, square = events.call_args.args[0].n_examples, np.ones((3072, 3072), np.float32)
     with threadpool_limits(1):
         peak = len(square) ** 3 / harness.median_seconds(lambda: square @ square, 2)
     return n_pairs * 3 * 6 * model.vector_size / model.total_train_time, peak

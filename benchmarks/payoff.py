@@ -10,6 +10,7 @@ import numpy as np
 
 from word2vec_fast import Word2Vec
 from word2vec_fast.training import exchange
+from word2vec_fast.training.weights import open_weights
 
 SECONDS_PER_ROUND = 500e-6  # the latency of a round's four collectives
 
@@ -31,7 +32,9 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=16, help="of a machine, scaling perfectly")
     given = parser.parse_args()
     model = Word2Vec(corpus_file=given.corpus, sg=1, workers=1, epochs=1)
-    loads = list(model._plan().loads(model._open_weights()).values())
+    data, options = model._data, model.options
+    weights = open_weights(data.inputs, data.outputs, options, False)
+    loads = list(data.plan(options).loads(weights).values())
     n_tokens = model.corpus_total_words
     seconds_per_token = model.total_train_time / n_tokens / given.cores
 

@@ -13,7 +13,7 @@ from support import assert_same_vectors, pipe_of, small_model, topic_accuracy
 from word2vec_fast import IdSentences, LineSentence, PathLineSentences, Word2Vec
 from word2vec_fast.corpus import sources
 from word2vec_fast.system import text
-from word2vec_fast.training import schedule
+from word2vec_fast.training import tuning
 
 COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
 SAVED_AS = {
@@ -111,7 +111,9 @@ def test_every_token_of_one_long_line_trains_once_an_epoch(
     model.negative, model.hs = 0, 1
     model.build_vocab(corpus_file=(path := file_of(" ".join(words))))
     model.train(corpus_file=path)
-    n_nodes = len(model._tree.paths()[1])  # untrained, each node on a word's path costs log 2
+    n_nodes = len(
+        model._data.vocabulary.tree.paths()[1]
+    )  # untrained, each node on a word's path costs log 2
     assert model.loss_history == pytest.approx([n_nodes * np.log(2)] * 2, rel=1e-6)
 
 
@@ -195,7 +197,7 @@ class Passes:
 
 
 def test_an_iterable_is_read_afresh_each_epoch(sentences, monkeypatch):
-    monkeypatch.setattr(schedule, "SEGMENT_TOKENS", 1000)
+    monkeypatch.setattr(tuning, "REREAD_ROUND_TOKENS", 1000)
     monkeypatch.setattr("word2vec_fast.corpus.blocks.BLOCK_TOKENS", 500)
     mixed = np.random.default_rng(0).permutation(np.ravel(sentences)).reshape(-1, 10).tolist()
     walks = Passes(lambda number: mixed if number <= 2 else sentences)

@@ -17,6 +17,7 @@ from word2vec_fast import (
 )
 from word2vec_fast.models import cooccurrence
 from word2vec_fast.training.softmax import SoftmaxWorker
+from word2vec_fast.training.weights import open_weights
 
 UNSEEN = ["unseenword", "наказаниями", "é", "語語x", "the", ""]
 
@@ -24,7 +25,10 @@ UNSEEN = ["unseenword", "наказаниями", "é", "語語x", "the", ""]
 @pytest.mark.parametrize("sg", [0, 1])
 def test_softmax_steps_follow_finite_differences(sg):
     model = small_model([list("abcdefg")], softmax=True, sg=sg, cbow_mean=1)
-    weights, random = model._open_weights(), np.random.default_rng(0)
+    weights, random = (
+        open_weights(model._data.inputs, model._data.outputs, model.options, False),
+        np.random.default_rng(0),
+    )
     weights.inputs, weights.word_outputs = random.normal(size=(2, 7, 4))
     words, windows = np.array([0, 1, 2, 1, 6]), np.array([[1, 0, 3], [3, 2, 5]])
 
@@ -43,7 +47,9 @@ def test_softmax_steps_follow_finite_differences(sg):
         nudge[index] = 1e-6
         slopes[index] = (loss(*(before + nudge)) - loss(*(before - nudge))) / 2e-6
     slopes[0] *= 1 if sg else 2  # each of a mean's two rows gets the whole error
-    _, found = SoftmaxWorker(weights, model._plan()).step(words, windows, alpha=0.5)
+    _, found = SoftmaxWorker(weights, model._data.plan(model.options)).step(
+        words, windows, alpha=0.5
+    )
     assert found == pytest.approx(loss(*before))
     np.testing.assert_allclose(
         [weights.inputs, weights.word_outputs], before - 0.5 * slopes, atol=1e-6

@@ -14,7 +14,7 @@ from word2vec_fast.kernels._round import Round
 from word2vec_fast.kernels._windows import Windows
 from word2vec_fast.options import Options
 from word2vec_fast.system.memory import aligned_zeros, padded_width
-from word2vec_fast.training import shortcuts
+from word2vec_fast.training import shortcuts, tuning
 from word2vec_fast.training.plan import make_plan
 from word2vec_fast.training.weights import Weights
 
@@ -22,11 +22,11 @@ N_WORDS = 40
 MATRICES = ("inputs", "word_outputs", "node_outputs")
 # Every shortcut at its most, which so few words would not be allowed: all kinds of clash occur.
 FAST = {
-    "pairs_in_flight": shortcuts.PAIRS_IN_FLIGHT,
-    "bags_in_flight": shortcuts.BAGS_IN_FLIGHT,
-    "n_strands": shortcuts.MOST_STRANDS,
-    "turn_windows": shortcuts.TURN_WINDOWS,
-    "batch_pieces": shortcuts.BATCH_PIECES,
+    "pairs_in_flight": tuning.PAIRS_IN_FLIGHT,
+    "bags_in_flight": tuning.BAGS_IN_FLIGHT,
+    "n_strands": tuning.MOST_STRANDS,
+    "turn_windows": tuning.TURN_WINDOWS,
+    "batch_pieces": tuning.BATCH_PIECES,
     "private_rows": dict.fromkeys(MATRICES, np.ones(9)),
 }
 TOLERANCE = 0.003  # the sigmoid is an approximation
@@ -163,7 +163,7 @@ def test_the_plan_of_a_long_run_matches_the_reference(inner, objective, sg):
         plan = make_plan(options, counts, Tree.build(counts), 0)
         plan = shortcuts.with_shortcuts(plan, options, weights, options.first_alpha, 1e8, 2)
         assert plan.n_strands == 8 and len(plan.private_rows["inputs"]) > 30
-        assert plan.pairs_in_flight == 10 if sg else plan.bags_in_flight == 4
+        assert plan.pairs_in_flight == (2 if options.hs else 10) if sg else plan.bags_in_flight == 4
         tokens = random.choice(len(counts), 1200, p=counts / counts.sum()).astype(np.int32)
         return errors_against(reference_type, inner, weights, plan, tokens, 50, options.first_alpha)
 

@@ -10,8 +10,7 @@ import pytest
 from support import assert_same_vectors, run_python, small_model, topic_accuracy, topic_sentences
 
 from word2vec_fast import RULE_DISCARD, RULE_KEEP, CallbackAny2Vec, FastText, StopTraining, Word2Vec
-from word2vec_fast.models import prediction
-from word2vec_fast.training import run, schedule
+from word2vec_fast.training import measuring, shortcuts, tuning
 
 OBJECTIVES = [{}, {"hs": 1, "negative": 0}, {"hs": 1}, {"softmax": True}]
 
@@ -62,7 +61,7 @@ def test_a_short_run_on_a_few_rows_equals_one_on_all(sentences, monkeypatch, obj
     whole, before = copy.deepcopy(paged), paged.wv.vectors.copy()
     losses = []
     for model in (paged, whole):
-        for module in (run, prediction):
+        for module in (shortcuts, measuring):
             monkeypatch.setattr(module, "is_short_run", lambda *_, on=model is paged: on)
         model.train(sentences[:2])
         losses.append(model.evaluate_loss(sentences[:2]))
@@ -84,9 +83,8 @@ def test_changed_counts_and_keys_reach_the_next_run(sentences):
     used = small_model(sentences)
     fresh = copy.deepcopy(used)
     for model in (used, fresh):
-        model.wv.expandos["count"][:5] *= 100
-        keys = model.wv.index_to_key
-        keys[0], keys[1] = keys[1], keys[0]
+        model.wv.expandos["count"][-5:] *= 100
+        model.wv.sort_by_descending_frequency()
         model.train(sentences)
     assert_same_vectors(used, fresh)
 
@@ -336,8 +334,8 @@ def test_stored_models_train_on_like_the_original(sentences, tmp_path, objective
 @pytest.mark.parametrize("reread", [False, True])
 @pytest.mark.parametrize("n_saves", [1, 4, 6])
 def test_a_resumed_run_equals_the_unbroken_one(sentences, tmp_path, monkeypatch, n_saves, reread):
-    monkeypatch.setattr(schedule, "ROUND_TOKENS", 2000)
-    monkeypatch.setattr(schedule, "SEGMENT_TOKENS", 1500)
+    monkeypatch.setattr(tuning, "ROUND_TOKENS", 2000)
+    monkeypatch.setattr(tuning, "REREAD_ROUND_TOKENS", 1500)
     monkeypatch.setattr("word2vec_fast.corpus.blocks.BLOCK_TOKENS", 800)
     corpus = dict(enumerate(sentences)).values() if reread else sentences
     options = {"epochs": 3, "compute_loss": True, "sample": 0.01, "hs": 1}
@@ -387,7 +385,7 @@ def test_scores_and_predictions_match_gensim(sentences, sg):
     rows = [ours.wv.key_to_index[key] for key in theirs.wv.index_to_key]
     theirs.wv.vectors[:], theirs.syn1neg[:] = ours.wv.vectors[rows], ours.syn1neg[rows]
     theirs.syn1[:] = ours.syn1
-    offsets, turns = ours._tree.paths()
+    offsets, turns = ours._data.vocabulary.tree.paths()
     for key, row in ours.wv.key_to_index.items():
         path = turns[offsets[row] : offsets[row + 1]]
         theirs.wv.set_vecattr(key, "code", (path & 1).astype(np.uint8))

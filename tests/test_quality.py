@@ -8,7 +8,7 @@ import pytest
 from lockstep import many_cores
 
 from word2vec_fast import LineSentence, Word2Vec
-from word2vec_fast.training import run, shortcuts
+from word2vec_fast.training import shortcuts
 
 QUICK_MARGIN = 0.03  # for one trial, of two seeds
 
@@ -21,13 +21,13 @@ def task_of(name):
 @pytest.fixture
 def plans(monkeypatch):
     """The plan of each run in the default mode."""
-    made = []
+    made, original = [], shortcuts.with_shortcuts
 
     def with_shortcuts(*arguments):
-        made.append(shortcuts.with_shortcuts(*arguments))
+        made.append(original(*arguments))
         return made[-1]
 
-    monkeypatch.setattr(run, "with_shortcuts", with_shortcuts)
+    monkeypatch.setattr(shortcuts, "with_shortcuts", with_shortcuts)
     return made
 
 

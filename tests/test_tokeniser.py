@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from word2vec_fast import IdSentences, LineSentence, Text8Corpus
 from word2vec_fast.corpus import blocks, encoded
+from word2vec_fast.counting import Tally
 from word2vec_fast.system import text, threads
-from word2vec_fast.vocabulary import Tally
 
 seeded = settings(derandomize=True, deadline=None, max_examples=150, database=None)
 PARTS = [" ", "\t", "\n", "\r", "\r\n", "a", "b", "é", "語", "\x0c", "\xa0", "12345678", "\ufeff"]
@@ -34,7 +34,7 @@ def chunked(n_bytes):
 def test_sentences_and_counts(content, n_bytes, workers, encoding):
     reader = LineSentence(io.BytesIO(content.encode(encoding)), encoding=encoding)
     with chunked(n_bytes), mock.patch.object(threads, "usable_cpus", lambda: 4):
-        found = list(reader.blocks(workers))
+        found = list(reader._blocks(workers))
     expected = plain_sentences(content)
     assert list(blocks.sentences_of(found)) == expected
     tally = Tally().count(found)
@@ -62,7 +62,7 @@ def test_long_sentences_are_cut(content, n_bytes, longest):
 def test_encoding_depends_on_the_sentences_alone(content, n_bytes):
     encoder = encoded.Encoder(["a", "b", "é", "ab"])
     with chunked(n_bytes):
-        source = LineSentence(io.BytesIO(content.encode())).blocks(1)
+        source = LineSentence(io.BytesIO(content.encode()))._blocks(1)
         from_file = encoded.EncodedCorpus(map(encoder, source), 2)
         from_lists = encoded.EncodedCorpus(
             map(encoder, blocks.sentence_blocks(plain_sentences(content))), 2
@@ -77,7 +77,7 @@ def test_integer_sentences(walks, n_tokens):
     ids = np.array([node for walk in walks for node in walk], np.int64)
     corpus = IdSentences(ids, np.cumsum([0, *map(len, walks)]))
     with mock.patch.object(blocks, "BLOCK_TOKENS", n_tokens):
-        for found in (corpus.blocks(2), blocks.sentence_blocks(walks)):
+        for found in (corpus._blocks(2), blocks.sentence_blocks(walks)):
             assert list(blocks.sentences_of(found)) == [walk for walk in walks if walk]
     assert list(corpus) == walks
 

@@ -5,6 +5,8 @@ import numpy as np
 from word2vec_fast.kernels._round import Round
 from word2vec_fast.kernels._windows import Windows
 
+UNREADABLE: str
+
 @final
 class Worker:
     windows: Windows

@@ -75,6 +75,25 @@ class Tree:
         node_turns = [self.node_turns, self.word_turns[[host]], moved(branch.node_turns)]
         return Tree(word_turns, np.concatenate(node_turns))
 
+    def selected(self, words: np.ndarray) -> tuple["Tree", np.ndarray]:
+        """The tree of two or more of the words, in this order, and the nodes that still fork."""
+        is_used, turns = np.zeros(2 * len(self.node_turns), bool), self.word_turns[words]
+        while len(turns):
+            is_used[turns] = True
+            turns = np.unique(self.node_turns[turns >> 1])
+            turns = turns[(turns != ROOT) & ~is_used[turns]]
+        forks = is_used[::2] & is_used[1::2]
+        numbers = np.cumsum(forks) - 1
+
+        def lifted(turns: np.ndarray) -> np.ndarray:
+            while (is_passed := (turns != ROOT) & ~forks[turns >> 1]).any():
+                turns = np.where(is_passed, self.node_turns[turns >> 1], turns)
+            renumbered = 2 * numbers[turns >> 1] + (turns & 1)
+            return np.where(turns == ROOT, ROOT, renumbered).astype(np.int32)
+
+        tree = Tree(lifted(self.word_turns[words]), lifted(self.node_turns[forks]))
+        return tree, np.flatnonzero(forks)
+
     def paths(self) -> tuple[np.ndarray, np.ndarray]:
         """(offsets, turns): word i is reached by turns[offsets[i]:offsets[i + 1]]."""
         levels = []

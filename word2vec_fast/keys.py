@@ -1,11 +1,12 @@
-"""Keys as bytes, for word tables and for the native format.
+"""What a key is; and keys as bytes, for word tables and for the native format.
 
 A string is its UTF-8. No text file holds a NUL, so a leading NUL marks the rest: with
 8 more bytes it is a little-endian integer, and otherwise JSON follows a prefix.
 """
 
+import difflib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,39 @@ Key: TypeAlias = Any  # str, int, float, bytes, or a tuple of keys
 # (text, offsets): word i is text[offsets[i]:offsets[i + 1]]
 PackedWords: TypeAlias = tuple[np.ndarray, np.ndarray]
 
+BREAK_WORD = "</s>"  # the end of a sentence, in the C tool and in fastText
 _JSON_PREFIX = b"\0json key:"
+_SUGGESTION_ROWS = 200_000
+
+
+class UnknownKey(KeyError):
+    """Looks for near spellings only when shown, because programs often catch it in a loop."""
+
+    def __init__(self, key: Key, known: Sequence[Key] = ()) -> None:
+        super().__init__(f"Key '{key}' not present")
+        self._key, self._known = key, known
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return KeyError, (str(self),)
+
+    def __str__(self) -> str:
+        word = str(self._key).lower()
+        candidates = {
+            str(key).lower(): key
+            for key in reversed(self._known[:_SUGGESTION_ROWS])
+            if abs(len(folded := str(key).lower()) - len(word)) < 3
+            and (folded[:1] == word[:1] or folded[-1:] == word[-1:])
+        }
+        near = difflib.get_close_matches(word, candidates, n=3, cutoff=0.65)
+        hint = f"; did you mean {', '.join(repr(candidates[w]) for w in near)}?" if near else ""
+        return f"Key {self._key!r} not present{hint}"
+
+
+def as_tokens(tokens: Iterable[Key]) -> list[Key]:
+    """A list of them. A string is refused, because its letters would pass for keys."""
+    if isinstance(tokens, str | bytes):
+        raise TypeError(f"expected a list of tokens, not the string {tokens!r:.60}; split it first")
+    return tokens.tolist() if isinstance(tokens, np.ndarray) and tokens.ndim == 1 else list(tokens)
 
 
 def plain(key: Key) -> Key:
@@ -43,7 +76,7 @@ def _to_json(key: Key) -> Any:
 def _from_json(value: Any) -> Key:
     if isinstance(value, list):
         return tuple(map(_from_json, value))
-    return bytes.fromhex(value["bytes"]) if isinstance(value, dict) else value
+    return bytes.fromhex(value.get("bytes", "?")) if isinstance(value, dict) else value
 
 
 def pack_other(key: Key) -> bytes:

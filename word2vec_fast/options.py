@@ -1,11 +1,9 @@
 """Training options, validated once."""
 
-import dataclasses
-import difflib
 import math
 import numbers
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +14,10 @@ MAX_VECTOR_SIZE = 100_000
 MAX_WINDOW = 1_000_000
 MAX_NEGATIVE = 10_000
 MAX_WORKERS = 4096
+MAX_NGRAM = 100
+MAX_SOFTMAX_WORDS = 50_000  # every step reads and writes every output row
 _HUGE = 1 << 62
 
-_GENSIM_3_NAMES = {"size": "vector_size", "iter": "epochs"}
 _INTEGER_RANGES = {
     "vector_size": (1, MAX_VECTOR_SIZE),
     "window": (1, MAX_WINDOW),
@@ -30,8 +29,8 @@ _INTEGER_RANGES = {
     "negative": (0, MAX_NEGATIVE),
     "epochs": (1, _HUGE),
     "batch_words": (1, _HUGE),
-    "min_n": (0, 100),
-    "max_n": (0, 100),
+    "min_n": (0, MAX_NGRAM),
+    "max_n": (0, MAX_NGRAM),
     "bucket": (0, 1 << 30),
     "word_ngrams": (1, 1),
     "null_word": (0, 0),
@@ -65,13 +64,7 @@ def checked_real(name: str, value: Any, low: float) -> float:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """docs/api.md explains each."""
-
-    # gensim's order of arguments
-    POSITIONAL: ClassVar[str] = (
-        "vector_size alpha window min_count max_vocab_size sample seed workers min_alpha sg hs "
-        "negative ns_exponent cbow_mean"
-    )
+    """`Word2Vec` explains each."""
 
     vector_size: int = 100
     alpha: float | None = None
@@ -119,31 +112,15 @@ class Options:
             raise ValueError("workers must be positive, or -1 for every usable CPU, not 0")
         Decoding(self.encoding, self.unicode_errors)
 
-    @classmethod
-    def from_arguments(cls, *args: Any, **kwargs: Any) -> Self:
-        names = [field.name for field in dataclasses.fields(cls)]
-        for name in kwargs:
-            if name in _GENSIM_3_NAMES:
-                raise TypeError(f"{name}= is gensim 3's spelling; use {_GENSIM_3_NAMES[name]}=")
-            if name not in names:
-                near = difflib.get_close_matches(name, names, n=1)
-                raise TypeError(f"unknown option {name}=" + (f"; try {near[0]}=" if near else ""))
-        if len(args) > len(order := cls.POSITIONAL.split()):
-            raise TypeError(f"pass the options after {order[-1]} by name")
-        options = cls(**dict(zip(order, args, strict=False)), **kwargs)
-        options.check_objective()
-        return options
-
     def check_objective(self) -> None:
         """Apart from the rest, because attributes are assigned one at a time."""
-        if not (self.hs or self.negative or self.softmax):
-            raise ValueError(
-                f"{named('hs', 0)} with {named('negative', 0)} would train nothing; set one of them"
-            )
+        if not self.outputs:
+            raise ValueError(f"{named('hs', 0)} with {named('negative', 0)} would train nothing")
         if self.softmax and self.hs:
-            raise ValueError(
-                f"{named('softmax')} and {named('hs')} are different objectives; choose one"
-            )
+            raise ValueError(f"{named('softmax')} and {named('hs')} are different objectives")
+
+    def generator(self, *stream: int) -> "np.random.Generator":
+        return np.random.default_rng(None if self.seed is None else [self.seed % 2**64, *stream])
 
     @property
     def decoding(self) -> Decoding:
@@ -158,18 +135,30 @@ class Options:
         return self.first_alpha * 1e-4 if self.min_alpha is None else self.min_alpha
 
     @property
-    def has_word_outputs(self) -> bool:
-        return bool(self.negative or self.softmax)
+    def outputs(self) -> list[str]:
+        """The output matrices that the objective needs."""
+        return ["syn1neg"] * bool(self.negative or self.softmax) + ["syn1"] * self.hs
+
+    @property
+    def ngram_lengths(self) -> tuple[int, int]:
+        return 0, 0
+
+    @property
+    def n_buckets(self) -> int | None:
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)
 class SubwordOptions(Options):
-    POSITIONAL: ClassVar[str] = (
-        "sg hs vector_size alpha window min_count max_vocab_size word_ngrams sample seed workers "
-        "min_alpha negative ns_exponent cbow_mean"
-    )
-
     min_n: int = 3
     max_n: int = 6
     bucket: int = 2_000_000
     word_ngrams: int = 1
+
+    @property
+    def ngram_lengths(self) -> tuple[int, int]:
+        return self.min_n, self.max_n
+
+    @property
+    def n_buckets(self) -> int:
+        return self.bucket if self.max_n >= max(self.min_n, 1) else 0

@@ -87,9 +87,21 @@ def plot_words(
     pairs: Iterable[Sequence[Key]] = (),
     neighbours: int | None = None,
 ) -> Any:
-    """Draw words, the `neighbours` nearest to each, and an arrow for each pair.
+    """Draw words on their first two principal components, and return the matplotlib figure.
 
-    A lone word gets its neighbourhood by default. Returns the matplotlib figure.
+    It needs the extra `plot`. For scripts that matplotlib's font lacks, such as Chinese, set
+    `matplotlib.rcParams["font.family"]`.
+
+    Parameters
+    ----------
+    vectors, words
+        The words to draw, and where their vectors are.
+    output
+        A .png, .svg or .pdf path to save it at.
+    pairs
+        Pairs of words, each drawn with an arrow.
+    neighbours
+        Draw this many neighbours of each word too; by default 15 of a lone word.
     """
     chosen, arrows = [words] if isinstance(words, str) else list(words), list(pairs)
     if neighbours is None:
@@ -114,7 +126,7 @@ def plot_words(
 
 
 def plot_loss(history: Sequence[float], output: files.FilePath | None = None) -> Any:
-    """Draw `model.loss_history`. Returns the matplotlib figure."""
+    """Draw a `history` of losses, save it at any `output`, and return the matplotlib figure."""
     if not len(history):
         raise ValueError("there is no loss to draw; train with compute_loss=True")
     axes = _new_axes((6, 4))

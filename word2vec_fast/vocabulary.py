@@ -1,155 +1,181 @@
-"""Counting words, and choosing which to keep."""
+"""Keys, their counts and the tree. Rows move only here, and all that follows them moves too."""
 
+import bisect
+import re
 import warnings
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import TypeAlias
+import weakref
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from word2vec_fast import keys
-from word2vec_fast.corpus.blocks import BREAK, Block
-from word2vec_fast.kernels._table import WordTable, select, table_of
-from word2vec_fast.spelling import named
+from word2vec_fast.counting import Tally as Tally  # pickles of 0.1.0 name it here
+from word2vec_fast.huffman import Tree
+from word2vec_fast.keys import BREAK_WORD, Key, UnknownKey
+from word2vec_fast.system.memory import Room
 
-RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
-TrimRule: TypeAlias = Callable[[keys.Key, int, int], int | None]
+_NUMERAL = re.compile(r"-?[0-9]+")
 
 
-@dataclass
-class Tally:
-    """Word counts in order of first appearance. `max_size` bounds the words held."""
+class RowMap(NamedTuple):
+    """The old row of each word and of each node. With None, rows stay, and more may follow."""
 
-    max_size: int | None = None
-    trim_rule: TrimRule | None = None
-    table: WordTable = field(default_factory=WordTable)
-    n_words: int = 0
-    n_breaks: int = 0
-    n_sentences: int = 0  # that are not empty
-    is_approximate: bool = False
+    n_rows: int
+    words: np.ndarray | None = None
+    nodes: np.ndarray | None = None
 
-    @classmethod
-    def of_counts(cls, counts: Mapping[keys.Key, int]) -> "Tally":
-        values = np.fromiter(counts.values(), np.int64, len(counts))
-        if (values < 0).any() or (values != np.array(list(counts.values()))).any():
-            raise ValueError("counts must be whole numbers, and not negative")
-        return cls(table=table_of(keys.pack(list(counts)), values), n_words=int(values.sum()))
 
-    def count(self, blocks: Iterable[Block]) -> "Tally":
-        in_sentence = False
-        for block in blocks:
-            if not self.n_words:
-                _warn_of_unsplit_text(block)
-            self.add(block.words, block.counts)
-            is_break = block.ids == BREAK
-            n_breaks = int(np.count_nonzero(is_break))
-            self.n_words += len(is_break) - n_breaks
-            self.n_breaks += n_breaks
-            if len(is_break):
-                self.n_sentences += int(np.count_nonzero(is_break[1:] > is_break[:-1]))
-                self.n_sentences += bool(in_sentence and is_break[0])
-                in_sentence = not is_break[-1]
-        self.trim()
-        return self
+class Follower(Protocol):
+    @property
+    def is_in_training(self) -> bool: ...
 
-    def add(self, words: keys.PackedWords, counts: np.ndarray) -> None:
-        # Leaving room keeps a full table from being rebuilt for every block.
-        self.trim(share=0.75)
-        self.table.update(words, counts)
+    def remap(self, rows: RowMap) -> None: ...
 
-    def trim(self, share: float = 1) -> None:
-        if self.max_size is None or len(self.table) <= self.max_size:
-            return
-        counts = self.table.counts
-        order = np.argsort(-counts, kind="stable")
-        kept, dropped = np.split(order, [max(1, int(self.max_size * share))])
-        if not self.is_approximate:
-            warnings.warn(
-                f"more than {named('max_vocab_size', self.max_size)} distinct entries: rare "
-                "ones are being dropped, so counts are approximate from here on",
-                stacklevel=2,
-            )
-        if self.trim_rule:
-            verdicts = self._verdicts(dropped, self.trim_rule, int(counts[kept[-1]]))
-            kept = np.append(kept, dropped[verdicts == RULE_KEEP])
-        kept.sort()
-        self.table = table_of(select(self.table.words, kept), counts[kept])
-        self.is_approximate = True
 
-    def _verdicts(self, indices: np.ndarray, rule: TrimRule, min_count: int) -> np.ndarray:
-        pairs = zip(self.keys_at(indices), self.table.counts[indices].tolist(), strict=True)
-        return np.array([rule(key, count, min_count) or RULE_DEFAULT for key, count in pairs])
+class Vocabulary:
+    """`keys[i]` has row i. A None at the end marks a row that `grow` may fill."""
 
-    def keys_at(self, indices: np.ndarray) -> list[keys.Key]:
-        return keys.unpack(select(self.table.words, indices))
+    def __init__(self, keys: list[Key], attributes: dict[str, np.ndarray] | None = None) -> None:
+        self.followers = weakref.WeakSet[Follower]()
+        self.attributes = attributes or {}  # a column each, such as "count"
+        self._tree: Tree | None = None
+        self._room = Room()
+        self._set_keys(keys)
 
-    def as_dict(self) -> dict[keys.Key, int]:
-        return dict(zip(keys.unpack(self.table.words), self.table.counts.tolist(), strict=True))
+    def _set_keys(self, keys: list[Key]) -> None:
+        self.keys = keys
+        self.index = dict(zip(keys, range(self._n_used), strict=False))
+        # Set by a model, to notice edits by hand: the keys that its output rows belong to.
+        self.keys_of_outputs: list[Key] | None = None
+        self._surveyed: tuple[list[Key], int, set[str]] = keys, 0, set()
 
-    def discard(self, word: str) -> int:
-        """Make sure that a word is never chosen. Returns its count."""
-        (index,) = self.table.find(keys.pack([word]))
-        if index < 0:
-            return 0
-        count, self.table.counts[index] = int(self.table.counts[index]), -1
-        return count
+    def __len__(self) -> int:
+        return len(self.keys)
 
-    def counts_of(self, words: list[keys.Key]) -> np.ndarray:
-        found = self.table.find(keys.pack(words))
-        counts = np.zeros(len(words), np.int64)
-        counts[found >= 0] = self.table.counts[found[found >= 0]]
+    @property
+    def _n_used(self) -> int:
+        return bisect.bisect_left(self.keys, True, key=lambda key: key is None)
+
+    @property
+    def counts(self) -> np.ndarray:
+        counts = np.asarray(self.attributes.get("count", ()))
+        if counts.shape != (len(self),) or not (counts >= 0).all():
+            raise ValueError("wv.expandos['count'] must hold a count for each key")
         return counts
 
-    def effective_min_count(self, min_count: int, max_words: int | None) -> int:
-        """The lowest bar that at most `max_words` pass. Tied words pass or fail together."""
-        if max_words is None or max_words >= len(self.table):
-            return min_count
-        return max(min_count, 1 - int(np.partition(-self.table.counts, max_words)[max_words]))
+    @property
+    def tree(self) -> Tree | None:
+        """New words join it when it is next needed, so that adding one stays cheap."""
+        if self._tree and len(self._tree.word_turns) < len(self):
+            self._tree = self._tree.extended(self.counts)
+        return self._tree
 
-    def choose(
-        self, min_count: int, trim_rule: TrimRule | None = None, by_count: bool = True
-    ) -> tuple[list[keys.Key], np.ndarray]:
-        """The words to keep and their counts, ties by first appearance."""
-        counts = self.table.counts
-        is_kept = counts >= min_count
-        if trim_rule:
-            verdicts = self._verdicts(np.arange(len(counts)), trim_rule, min_count)
-            is_kept = (is_kept & (verdicts != RULE_DISCARD)) | (verdicts == RULE_KEEP)
-        kept = np.flatnonzero(is_kept)
-        if by_count:
-            kept = kept[np.argsort(-counts[kept], kind="stable")]
-        return self.keys_at(kept), counts[kept]
+    @tree.setter
+    def tree(self, tree: Tree | None) -> None:
+        self._tree = tree
 
-    def nothing_kept(self, min_count: int) -> RuntimeError:
-        highest = int(self.table.counts.max(initial=0))
-        if not len(self.table):
-            cause = f"the corpus is empty, so lowering {named('min_count')} will not help"
-        elif highest >= min_count:
-            cause = "every word that does was discarded"
-        else:
-            cause = f"lower {named('min_count')}"
-            if self.n_words == self.n_sentences:
-                cause += f", but note that {ONE_TOKEN_SENTENCES}"
-        return RuntimeError(
-            f"no word reaches {named('min_count', min_count)} (highest count: {highest}); {cause}"
-        )
+    @property
+    def kinds_of_key(self) -> set[str]:
+        """Of "integer", "numeral" (a string that spells one) and "other"."""
+        keys, n_seen, kinds = self._surveyed
+        if keys is not self.keys or n_seen > len(keys):
+            keys, n_seen, kinds = self.keys, 0, set()
+        if fresh := keys[n_seen : self._n_used]:
+            if any(issubclass(kind, int | np.integer) for kind in set(map(type, fresh))):
+                kinds.add("integer")
+            elif words := [key for key in fresh if key != BREAK_WORD]:
+                are_numerals = all(isinstance(w, str) and _NUMERAL.fullmatch(w) for w in words)
+                kinds.add("numeral" if are_numerals else "other")
+        self._surveyed = keys, n_seen + len(fresh), kinds
+        return kinds
 
+    @property
+    def takes_row_numbers(self) -> bool:
+        return self.kinds_of_key != {"numeral"} and "integer" not in self.kinds_of_key
 
-ONE_TOKEN_SENTENCES = (
-    "each sentence is a single token: split sentences into words (in a file, only ASCII "
-    "spaces and tabs separate them)"
-)
+    def row_of(self, key: Key, default: int | None = None) -> int:
+        if (row := self.index.get(key)) is not None:
+            return row
+        if isinstance(key, int | np.integer):
+            if self.kinds_of_key == {"numeral"}:
+                raise ValueError(
+                    f"every key is a string that spells an integer, so {key} could mean a key or "
+                    f"a row; for the key, load with key_type=int or ask for {str(key)!r}, and for "
+                    f"the row use vectors[{key}]"
+                )
+            if 0 <= key < len(self) and self.takes_row_numbers:
+                return int(key)
+        if default is None:
+            raise UnknownKey(key, self.keys)
+        return default
 
+    def check_whole(self) -> None:
+        """Before storing: refuse keys that are half there, and drop columns that no longer fit."""
+        if self._n_used < len(self):
+            raise ValueError("some rows reserved by count= have no key yet")
+        if 0 < len(self.index) < len(self):
+            raise ValueError("key_to_index lacks some of index_to_key; delete keys with remove()")
+        for name in [name for name, column in self.attributes.items() if len(column) != len(self)]:
+            warnings.warn(
+                f"the attribute {name!r} no longer fits the keys, and is dropped", stacklevel=4
+            )
+            del self.attributes[name]
 
-def _warn_of_unsplit_text(block: Block) -> None:
-    text, offsets = block.words
-    sample = keys.unpack((text[: offsets[:1001][-1]], offsets[:1001]))
-    unsplit = [
-        word for word in sample if isinstance(word, str) and " " not in word and word.split()[1:]
-    ]
-    if 2 * len(unsplit) > len(sample):
-        warnings.warn(
-            f"most tokens hold non-ASCII spaces, such as {unsplit[0]!r:.60}; only ASCII spaces, "
-            "tabs and newlines separate words, so replace the others",
-            stacklevel=2,
-        )
+    def check_unmoved(self) -> None:
+        """Keys may be renamed by hand, but not moved: their output rows would stay behind."""
+        before = self.keys_of_outputs
+        if before is not None and (before != self.keys or len(self.index) != len(before)):
+            is_renamed = len(before) == len(self) and all(
+                self.index.get(old, row) == row == self.index.get(new)
+                for row, (old, new) in enumerate(zip(before, self.keys, strict=True))
+            )
+            if not is_renamed or len(self.index) != len(before):
+                raise ValueError(
+                    "the keys were moved or deleted by hand, so the model's output rows no longer "
+                    "match them; use wv.remove, wv.add_vectors or wv.sort_by_descending_frequency"
+                )
+            self.keys_of_outputs = list(self.keys)
+
+    def grow(self, new_keys: Sequence[Key]) -> None:
+        self._require_idle()
+        start = self._n_used
+        self.keys[start : start + len(new_keys)] = new_keys
+        self.index.update(zip(new_keys, range(start, len(self)), strict=False))
+        if self.keys_of_outputs is not None:
+            self.keys_of_outputs += new_keys
+        self._apply(RowMap(len(self)))
+
+    def select(self, rows: np.ndarray) -> None:
+        """Keep just these rows, in this order."""
+        self._require_idle()
+        self.check_unmoved()
+        self.check_whole()
+        nodes, is_watched = None, self.keys_of_outputs is not None
+        if tree := self.tree:
+            self._tree, nodes = tree.selected(rows) if len(rows) > 1 else (None, rows)
+        self._set_keys([self.keys[row] for row in rows.tolist()])
+        self.keys_of_outputs = list(self.keys) if is_watched else None
+        self._apply(RowMap(len(rows), rows, nodes))
+
+    def clear(self) -> None:
+        self._require_idle()
+        self._set_keys([])
+        self._tree, self.attributes, nothing = None, {}, np.zeros(0, np.int64)
+        self._apply(RowMap(0, nothing, nothing))
+
+    def _require_idle(self) -> None:
+        if any(follower.is_in_training for follower in self.followers):
+            raise RuntimeError("the keys cannot change while the model is training")
+
+    def _apply(self, rows: RowMap) -> None:
+        for name, column in self.attributes.items():
+            self.attributes[name] = self._room.resized(name, column, rows.n_rows, rows.words)
+        for follower in self.followers:
+            follower.remap(rows)
+
+    def set_attribute(self, row: int, name: str, value: Any) -> None:
+        is_number = isinstance(value, int | float | np.number)
+        dtype = np.asarray(value).dtype if is_number else np.dtype("O")
+        column = self.attributes[name] if name in self.attributes else np.zeros(len(self), dtype)
+        self.attributes[name] = np.require(column, np.promote_types(column.dtype, dtype), "W")
+        self.attributes[name][row] = value

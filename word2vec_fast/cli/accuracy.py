@@ -10,7 +10,7 @@ from word2vec_fast.cli.console import command
 from word2vec_fast.cli.neighbours import open_vectors
 from word2vec_fast.formats.questions import read_analogies
 from word2vec_fast.system import text
-from word2vec_fast.vectors.evaluation import grade_analogies
+from word2vec_fast.vectors.evaluation import Lookup, grade_analogies
 
 N_SEMANTIC_SECTIONS = 5
 _ASCII_UPPER = str.maketrans(string.ascii_lowercase, string.ascii_uppercase)
@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> None:
         raise ValueError(f"the number of rows must be a whole number, not {n_rows!r}")
     vectors = open_vectors(path, int(n_rows) or None)
     sections = read_analogies(sys.stdin.buffer, text.RAW_BYTES)
-    graded = grade_analogies(vectors, sections, None, _ascii_upper, as_c_tool=True)
+    graded = grade_analogies(Lookup(vectors, None, _ascii_upper), sections, as_c_tool=True)
 
     semantic: list[bool] = []
     syntactic: list[bool] = []

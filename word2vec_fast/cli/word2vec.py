@@ -14,16 +14,19 @@ from word2vec_fast.cli import flags
 from word2vec_fast.cli.console import ContractError, command
 from word2vec_fast.cli.flags import Flag, path, switch
 from word2vec_fast.formats import word2vec_writer, word_counts
+from word2vec_fast.keys import BREAK_WORD
 from word2vec_fast.models.fasttext import FastText
-from word2vec_fast.models.word2vec import CHECKPOINT_SECONDS, Word2Vec
+from word2vec_fast.models.running import CHECKPOINT_SECONDS
+from word2vec_fast.models.word2vec import Word2Vec
 from word2vec_fast.options import checked_integer, checked_real
 from word2vec_fast.system import text
 from word2vec_fast.training import distributed
 from word2vec_fast.training.progress import Report
-from word2vec_fast.training.run import NothingTrained
+from word2vec_fast.training.ranks import ranks_of
+from word2vec_fast.training.trainable import NO_WORD_STREAM, fill_at_random
+from word2vec_fast.training.trainer import NothingTrained
 from word2vec_fast.vectors.clustering import word_classes
 
-BREAK_WORD = "</s>"
 FLAGS = [
     Flag("-train", path, None, "the corpus: a file (plain or compressed), a pipe or a folder"),
     Flag("-output", path, None, "where to write the vectors; without it, only count words"),
@@ -82,7 +85,7 @@ def main(arguments: list[str]) -> None:
     # Untrained vectors must not reach a script that only checks the exit status.
     warnings.simplefilter("error", NothingTrained)
     flag_of_option = {option: flag for flag, option in OPTION_OF_FLAG.items()}
-    with distributed.aborting(comm), spelling.as_flags(flag_of_option):
+    with ranks_of(comm).aborting(), spelling.as_flags(flag_of_option):
         _run(values, comm)
 
 
@@ -115,7 +118,7 @@ def _run(values: dict[str, Any], comm: Any) -> None:
     checked_real("-checkpoint-seconds", values["-checkpoint-seconds"], 0)
     if values["-resume"] and checkpoint is None:
         raise ValueError("-resume 1 needs -checkpoint")
-    is_first_rank = comm is None or comm.rank == 0
+    is_first_rank = (ranks := ranks_of(comm)).rank == 0
     debug = values["-debug"] if is_first_rank else 0
     if is_first_rank:
         print(f"Starting training using file {values['-train'] or ''}", flush=True)
@@ -127,8 +130,7 @@ def _run(values: dict[str, Any], comm: Any) -> None:
         flags.check_outputs(values, ["-output", "-checkpoint"], [values["-read-vocab"] or ""])
 
     trains = values["-output"] is not None or checkpoint is not None
-    resumes = bool(values["-resume"]) and os.path.exists(checkpoint)
-    resumes = resumes if comm is None else comm.bcast(resumes)
+    resumes = ranks.from_first(bool(values["-resume"]) and os.path.exists(checkpoint))
     if resumes:
         model = _checkpointed(model, checkpoint, comm)
     elif values["-read-vocab"] is not None:
@@ -160,18 +162,17 @@ def _checkpointed(wanted: Word2Vec, checkpoint: str, comm: Any) -> Word2Vec:
     model.workers = wanted.workers
     for name in dataclasses.asdict(wanted.options):
         if (stored := getattr(model, name, None)) != (value := getattr(wanted, name)):
-            name, stored, value = (
-                ("-cbow", value, stored) if name == "sg" else (name, stored, value)
+            flag, stored, value = (
+                ("-cbow", value, stored) if name == "sg" else (spelling.named(name), stored, value)
             )
-            raise ValueError(
-                f"{checkpoint} was made with {spelling.named(name)} {stored}, not {value}"
-            )
+            raise ValueError(f"{checkpoint} was made with {flag} {stored}, not {value}")
     return model
 
 
 def _write(model: Word2Vec, words: list[str], values: dict[str, Any]) -> None:
     model.syn1 = model.syn1neg = None  # makes room for the copy
-    matrix = np.vstack([model.untrained_vector(), model.wv.vectors])
+    matrix = np.vstack([model.wv.vectors[:1], model.wv.vectors])
+    fill_at_random(matrix[:1], model.options, NO_WORD_STREAM)
     if values["-classes"]:
         word_counts.write(values["-output"], words, word_classes(matrix, values["-classes"]))
     else:

@@ -12,7 +12,7 @@ from word2vec_fast.corpus.blocks import BREAK, Block
 from word2vec_fast.corpus.sources import Spool
 from word2vec_fast.kernels import _table, _text
 
-# Larger corpora get larger pieces, so that reading them from disk is not all seeking.
+# Beyond this, pieces are read in runs, so that reading them from disk is not all seeking.
 MAX_PIECES = 1 << 19
 CACHED_TOKENS = 1 << 25  # a corpus this small is taken to stay in the page cache
 
@@ -60,7 +60,8 @@ class EncodedCorpus:
             bounds.append(self.length - len(uncut) + ends)
             uncut = uncut[ends[-1] :] if len(ends) else uncut
         starts = np.concatenate(bounds)
-        self.bounds = np.append(starts[:: len(starts) // MAX_PIECES + 1], self.length)
+        self.pieces_per_bound = len(starts) // MAX_PIECES + 1
+        self.bounds = np.append(starts[:: self.pieces_per_bound], self.length)
         # What the kernel reads: an array, or a file descriptor.
         self.tokens: np.ndarray | int = (
             self._spool.file.fileno() if self._spool.is_on_disk else self.read(0, self.length)

@@ -14,10 +14,18 @@ from word2vec_fast.system import files, text
 
 
 class LineSentence:
-    """One sentence a line, from a path or an open file.
+    """A corpus with one sentence on each line. Spaces and tabs separate its tokens.
 
-    Lines longer than `max_sentence_length` tokens are split (None: never), and only the
-    first `limit` lines of a file are read.
+    Parameters
+    ----------
+    source
+        A path, a list of paths, or an open file.
+    max_sentence_length
+        Split longer lines; None never does.
+    limit
+        Read only this many lines of a file.
+    encoding, unicode_errors
+        How the text is decoded.
     """
 
     def __init__(
@@ -36,18 +44,22 @@ class LineSentence:
         self.limit = limit
         self.decoding = text.Decoding(encoding, unicode_errors)
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.source!r:.200})"
+
     @property
     def input_files(self) -> list[Any]:
+        """The files, in the order in which they are read."""
         return list(self.source) if isinstance(self.source, list | tuple) else [self.source]
 
     def __iter__(self) -> Iterator[list[Key]]:
-        return sentences_of(self.blocks(workers=1))
+        return sentences_of(self._blocks(workers=1))
 
-    def blocks(self, workers: int) -> Iterator[Block]:
+    def _blocks(self, workers: int) -> Iterator[Block]:
         for source in self.input_files:
-            yield from self.blocks_of(source, workers)
+            yield from self._blocks_of(source, workers)
 
-    def blocks_of(
+    def _blocks_of(
         self, source: Any, workers: int, span: tuple[int, int] | None = None
     ) -> Iterator[Block]:
         name = files.name_of(source)
@@ -65,7 +77,10 @@ class LineSentence:
 
 
 class PathLineSentences(LineSentence):
-    """Like `LineSentence`, for the files of a folder in order of name. Hidden ones are left out."""
+    """Like `LineSentence`, with its arguments, for a folder's files in order of name.
+
+    Hidden ones are left out.
+    """
 
     @property
     def input_files(self) -> list[Any]:
@@ -76,10 +91,29 @@ class PathLineSentences(LineSentence):
 
 
 class Text8Corpus(LineSentence):
-    """A file as one stream of words, cut every `max_sentence_length`. Line ends are spaces."""
+    """A corpus that is one stream of words, in which line ends are spaces.
 
-    def __init__(self, fname: Any, max_sentence_length: int | None = 10000, **decoding: str):
-        super().__init__(fname, max_sentence_length, None, **decoding)
+    Parameters
+    ----------
+    fname
+        A path or an open file.
+    max_sentence_length
+        The tokens in each sentence.
+    encoding, unicode_errors
+        How the text is decoded.
+    """
+
+    def __init__(
+        self,
+        fname: Any,
+        max_sentence_length: int | None = 10000,
+        *,
+        encoding: str = "utf-8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        super().__init__(
+            fname, max_sentence_length, encoding=encoding, unicode_errors=unicode_errors
+        )
         self.fname = fname
 
     def _with_line_ends(self, texts: Iterator[bytes]) -> Iterator[bytes]:
@@ -88,7 +122,15 @@ class Text8Corpus(LineSentence):
 
 
 class IdSentences:
-    """Integer keys without Python objects: sentence i is ids[offsets[i]:offsets[i + 1]]."""
+    """A corpus of integer keys, without a Python object for each.
+
+    Parameters
+    ----------
+    ids
+        Every sentence's keys, end to end.
+    offsets
+        Sentence i is `ids[offsets[i]:offsets[i + 1]]`.
+    """
 
     def __init__(self, ids: ArrayLike, offsets: ArrayLike) -> None:
         self.ids, bounds = np.asarray(ids), np.asarray(offsets)
@@ -104,6 +146,9 @@ class IdSentences:
         if ends != [0, len(self.ids)] or (np.diff(self.offsets) < 0).any():
             raise ValueError(f"offsets must rise from 0 to len(ids), which is {len(self.ids)}")
 
+    def __repr__(self) -> str:
+        return f"IdSentences<{len(self)} sentences, {len(self.ids)} tokens>"
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
@@ -111,7 +156,7 @@ class IdSentences:
         for start, stop in zip(self.offsets[:-1], self.offsets[1:], strict=True):
             yield self.ids[start:stop].tolist()
 
-    def blocks(self, workers: int) -> Iterator[Block]:
+    def _blocks(self, workers: int) -> Iterator[Block]:
         return integer_blocks(self.ids, self.offsets[1:], workers)
 
 

@@ -5,9 +5,9 @@ import itertools
 import os
 import tempfile
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 
@@ -17,6 +17,8 @@ from word2vec_fast.system import files, text
 
 # Beyond this, ids go to a file, which the page cache holds for as long as there is room.
 SPOOL_MEMORY_BYTES = 1 << 23
+Sentences: TypeAlias = Iterable[Iterable[Any]] | np.ndarray
+CorpusFile: TypeAlias = files.Source | Sequence[files.Source]
 _FILE_READERS = (readers.LineSentence, readers.PathLineSentences, readers.Text8Corpus)
 
 
@@ -57,9 +59,9 @@ def open_source(
         if hasattr(sentences, "mask"):  # masked values are padding
             ids, lengths = sentences.compressed(), sentences.count(axis=1)
         walks = readers.IdSentences(ids, np.append(0, np.cumsum(lengths)))
-        return Source(lambda: walks.blocks(workers), sentences)
+        return Source(lambda: walks._blocks(workers), sentences)
     if type(sentences) is readers.IdSentences:
-        return Source(lambda: sentences.blocks(workers), sentences)
+        return Source(lambda: sentences._blocks(workers), sentences)
     is_iterator = isinstance(sentences, Iterator)
     if is_iterator and inspect.isfunction(type(sentences).__next__):
         return Source(_fresh_or_replayed(sentences), sentences, is_one_shot=True, may_change=True)
@@ -101,7 +103,7 @@ def _file_source(reader: readers.LineSentence, origin: Any, workers: int) -> Sou
         files.is_pipe(source) if files.is_path(source) else not source.seekable()
         for source in reader.input_files
     )
-    return Source(lambda: reader.blocks(workers), origin, reader, is_one_shot)
+    return Source(lambda: reader._blocks(workers), origin, reader, is_one_shot)
 
 
 class Spool:

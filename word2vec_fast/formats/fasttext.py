@@ -1,22 +1,17 @@
 """Reading the input matrix and dictionary of fastText's `.bin` models."""
 
 import struct
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 
 from word2vec_fast.formats import foreign
+from word2vec_fast.options import MAX_NGRAM
+from word2vec_fast.parameters import Parameters
 from word2vec_fast.system import files
 from word2vec_fast.system.limits import require_memory
 from word2vec_fast.system.text import BLOCK_BYTES, MAX_WORD_BYTES
-
-
-class FastTextFile(NamedTuple):
-    keys: list[str]
-    counts: np.ndarray
-    matrix: np.ndarray  # a row for each word, then one for each bucket
-    min_n: int
-    max_n: int
+from word2vec_fast.vocabulary import Vocabulary
 
 
 class _Cursor:
@@ -47,7 +42,7 @@ class _Cursor:
         return self.take(end + 1 - self._at)[:-1]
 
 
-def read(source: files.Source, encoding: str = "utf-8") -> FastTextFile:
+def read(source: files.Source, encoding: str = "utf-8") -> Parameters:
     name = files.name_of(source)
     with files.reading(source) as stream:
         cursor = _Cursor(stream, name)
@@ -62,7 +57,7 @@ def read(source: files.Source, encoding: str = "utf-8") -> FastTextFile:
             raise ValueError(
                 f"{name} is a supervised or pruned fastText model, which is not supported"
             )
-        if not (0 <= min_n <= 100 and 0 <= max_n <= 100):
+        if not (0 <= min_n <= MAX_NGRAM and 0 <= max_n <= MAX_NGRAM):
             raise ValueError(f"{name} is damaged: its n-grams have {min_n} to {max_n} characters")
         keys, counts = [], []
         for _ in range(n_words):
@@ -79,4 +74,14 @@ def read(source: files.Source, encoding: str = "utf-8") -> FastTextFile:
         for start in range(0, len(values), BLOCK_BYTES // 4):
             part = values[start : start + BLOCK_BYTES // 4]
             part[:] = np.frombuffer(cursor.take(part.nbytes), "<f4")
-    return FastTextFile(keys, np.array(counts, np.int64), matrix, min_n, max_n)
+    vocabulary = Vocabulary(keys, {"count": np.array(counts, np.int64)})
+    if len(vocabulary.index) < len(keys):
+        raise ValueError(f"{name} is damaged: it holds a word twice")
+    own, ngrams = np.split(matrix, [n_words])
+    rows = Parameters(
+        vocabulary, vectors=np.empty_like(own), vectors_vocab=own, vectors_ngrams=ngrams
+    )
+    rows.min_n, rows.max_n = min_n, max_n
+    rows.pad_rows()
+    rows.derive_vectors()
+    return rows

@@ -30,15 +30,25 @@ class Contents(NamedTuple):
         self.arrays[f"{name}.text"], self.arrays[f"{name}.offsets"] = words
 
     def words(self, name: str) -> keys.PackedWords:
-        return self.arrays[f"{name}.text"], self.arrays[f"{name}.offsets"]
+        return self.array(f"{name}.text", (None,)), self.array(f"{name}.offsets", (None,))
 
-    def array(self, name: str, shape: tuple[int, ...], kinds: str) -> np.ndarray:
-        array = self.arrays[name]
-        if array.shape != shape or array.dtype.kind not in kinds:
-            raise ValueError(
-                f"{name} is {array.dtype}{array.shape}, and its shape should be {shape}"
-            )
+    def keys(self, name: str) -> list[keys.Key]:
+        return keys.unpack(self.words(name))
+
+    def array(self, name: str, shape: tuple[int | None, ...]) -> np.ndarray:
+        """None stands for any length."""
+        if (array := self.arrays.get(name)) is None:
+            raise ValueError(f"{name} is missing")
+        lengths = zip(shape, array.shape, strict=False)
+        if array.ndim != len(shape) or any(wanted not in (None, n) for wanted, n in lengths):
+            raise ValueError(f"{name} has the shape {array.shape}, not {shape}")
         return array
+
+    def field(self, part: str, name: str, kind: type = object) -> Any:
+        entry = self.document.get(part)
+        if not (isinstance(entry, dict) and name in entry and isinstance(entry[name], kind)):
+            raise ValueError(f"{name} is missing from its {part}, or has the wrong type")
+        return entry[name]
 
 
 def _as_json(value: Any) -> Any:
@@ -95,7 +105,7 @@ def _view(data: np.ndarray, entry: dict[str, Any]) -> np.ndarray:
 def reading(
     source: files.Source, parts: tuple[str, ...], mmap: str | None = None
 ) -> Iterator[Contents]:
-    """Open a file that holds one of `parts`. Errors raised in the block are reported as damage.
+    """Open a file that holds one of `parts`. A check that fails in the block is damage.
 
     The arrays are views of one buffer, because safetensors' own reader copies each.
     """
@@ -106,7 +116,7 @@ def reading(
     if not foreign.is_native(head):
         advice = "for word2vec, fastText or GloVe vectors, use KeyedVectors.load_word2vec_format"
         raise foreign.unexpected(name, head, "a vector file in the native format", advice)
-    with _as_damage(name):
+    with _as_damage(name, AttributeError, LookupError):
         end = 8 + int.from_bytes(head[:8], "little")
         header = json.loads(data[8:end].tobytes())
         metadata = header.pop("__metadata__", {})
@@ -116,7 +126,7 @@ def reading(
         raise ValueError(f"{name} is a safetensors file of another program")
     if version > VERSION:
         raise ValueError(f"{name} has format version {version}; upgrade word2vec-fast to read it")
-    with _as_damage(name):
+    with _as_damage(name, LookupError):
         arrays = {key: _view(data[end:], entry) for key, entry in header.items()}
         contents = Contents(dict(json.loads(metadata["document"])), arrays)
     if contents.document.keys().isdisjoint(parts):
@@ -126,15 +136,14 @@ def reading(
 
 
 @contextlib.contextmanager
-def _as_damage(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
+def _as_damage(name: str, *more: type[Exception]) -> Iterator[None]:
+    failed_checks: tuple[type[Exception], ...] = (
+        OverflowError,
         RecursionError,
         TypeError,
         ValueError,
-    ) as error:
-        raise ValueError(f"{name} is damaged: {type(error).__name__}: {error}") from error
+    )
+    try:
+        yield
+    except failed_checks + more as error:
+        raise ValueError(f"{name} is damaged: {error}") from error

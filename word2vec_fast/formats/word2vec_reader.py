@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 
 from word2vec_fast.formats import foreign
 from word2vec_fast.kernels import _rows
-from word2vec_fast.options import MAX_VECTOR_SIZE
+from word2vec_fast.options import MAX_VECTOR_SIZE, checked_integer
 from word2vec_fast.system import files, text
 from word2vec_fast.system.limits import require_memory
 from word2vec_fast.system.threads import ordered_map
@@ -41,6 +41,9 @@ def read(
     dtype: DTypeLike = np.float32,
 ) -> Batch:
     """The keys and the matrix. With None, `binary` and `no_header` are found from the file."""
+    limit = None if limit is None else checked_integer("limit", limit, 0) or None
+    if np.dtype(dtype).kind != "f":
+        raise TypeError(f"datatype must be a floating-point type, not {dtype}")
     name = files.name_of(source)
     chunks = text.raw_chunks(source)
     head = b""

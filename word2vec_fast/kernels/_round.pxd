@@ -19,6 +19,7 @@ cdef class Round:
     cdef const double[::1] alphas
     cdef double[::1] piece_losses
     cdef uint8_t[::1] is_done
+    cdef readonly object span, corpus
     cdef readonly uint64_t seed
     cdef readonly int64_t longest_piece, pieces_per_chunk, n_tokens
     cdef readonly int64_t is_cancelled

@@ -1,10 +1,12 @@
 from collections.abc import Callable
-from typing import Self, final
+from typing import Any, Self, final
 
 import numpy as np
 
 @final
 class Round:
+    span: tuple[float, float]
+    corpus: Any
     seed: int
     longest_piece: int
     pieces_per_chunk: int
@@ -22,7 +24,10 @@ class Round:
         alphas: np.ndarray,
         seed: int,
         pieces_per_chunk: int,
+        span: tuple[float, float] = ...,
+        corpus: Any = None,
     ) -> Self: ...
+    def without_first(self, n: int) -> Round: ...
     @property
     def losses(self) -> np.ndarray: ...
     @property

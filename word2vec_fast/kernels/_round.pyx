@@ -14,13 +14,15 @@ cdef class Round:
     """Pieces starts[i]:stops[i] of the tokens, trained at rates alphas[i] to alphas[i + 1].
 
     `tokens` is an int32 array, or the descriptor of a file of them. Workers claim
-    chunks of `pieces_per_chunk` pieces.
+    chunks of `pieces_per_chunk` pieces. `span` is the round's part of its epoch, and
+    `corpus` keeps the file open.
     """
 
     def __cinit__(
         self, tokens, int64_t length, starts, stops, alphas, uint64_t seed,
-        int64_t pieces_per_chunk,
+        int64_t pieces_per_chunk, span=(0, 1), corpus=None,
     ):
+        self.span, self.corpus = span, corpus
         starts, stops = np.array(starts, np.int64), np.array(stops, np.int64)
         self.starts, self.stops, self.alphas = starts, stops, np.array(alphas, np.float64)
         sizes = stops - starts
@@ -42,6 +44,18 @@ cdef class Round:
         self.piece_losses, self.is_done = np.zeros(len(starts)), np.zeros(len(starts), np.uint8)
         self.seed = seed
         self.pieces_per_chunk = pieces_per_chunk
+
+    def without_first(self, Py_ssize_t n):
+        """The rest of the round, after n pieces."""
+        n = min(n, self.starts.shape[0])
+        if n <= 0:
+            return self
+        starts, stops, (begin, end) = self.starts.base, self.stops.base, self.span
+        begin += (end - begin) * (stops - starts)[:n].sum() / max(self.n_tokens, 1)
+        return Round(
+            self.corpus.tokens, self.tokens.length, starts[n:], stops[n:], self.alphas.base[n:],
+            self.seed, self.pieces_per_chunk, (begin, end), self.corpus,
+        )
 
     @property
     def losses(self):

@@ -1,8 +1,12 @@
-from typing import TypeAlias, final
+from typing import Self, TypeAlias, final
 
 import numpy as np
 
 _Packed: TypeAlias = tuple[np.ndarray, np.ndarray]
+
+@final
+class Packed:
+    def __new__(cls, text: np.ndarray, offsets: np.ndarray) -> Self: ...
 
 @final
 class WordTable:

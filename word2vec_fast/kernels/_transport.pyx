@@ -8,6 +8,7 @@ import numpy as np
 
 
 @cython.final
+@cython.internal
 cdef class Shipment:
     """Successive shortest paths. Prices keep cost - source price - sink price from going negative,
     and hold it at 0 wherever something flows, so that Dijkstra's search applies."""

@@ -1,1 +1,5 @@
-"""The models, which tie the stages together."""
+"""The models, at the paths that they have in `gensim.models`."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

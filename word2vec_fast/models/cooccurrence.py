@@ -6,27 +6,34 @@ from typing import Any
 import numpy as np
 
 from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
-from word2vec_fast.corpus.sources import Recording, open_source
+from word2vec_fast.corpus.sources import CorpusFile, Recording, Sentences, open_source
+from word2vec_fast.counting import Tally
 from word2vec_fast.kernels._neighbours import count_neighbours
 from word2vec_fast.options import Options, checked_integer
 from word2vec_fast.system.threads import ordered_map, thread_count
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
-from word2vec_fast.vocabulary import Tally
 
 SEGMENT_TOKENS = 1 << 25  # held in memory at a time
 CONTEXT_SMOOTHING = 0.75
 
 
 class Cooccurrence:
-    """`counts[i, j]`, a symmetric sparse matrix, is how often word j is within `window` of word i.
+    """Counts of words near each other: the count-based baseline.
 
-    As in training, words under `min_count` vanish first, and windows stop at sentence ends.
+    `counts[i, j]`, a symmetric SciPy CSR array, is how often word j is within `window` of word i.
+    `index_to_key` and `key_to_index` name its rows. As in training, words under `min_count`
+    vanish first, and windows stop at sentence ends.
+
+    Parameters
+    ----------
+    sentences, corpus_file, window, min_count, workers, encoding, unicode_errors
+        As for `Word2Vec`.
     """
 
     def __init__(
         self,
-        sentences: Any = None,
-        corpus_file: Any = None,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         *,
         window: int = 5,
         min_count: int = 5,
@@ -51,8 +58,11 @@ class Cooccurrence:
         corpus = EncodedCorpus(map(Encoder(self.index_to_key), recording.blocks()))
         self.counts = _count(corpus, len(self.index_to_key), options)
 
+    def __repr__(self) -> str:
+        return f"Cooccurrence<{len(self.index_to_key)} words, {self.counts.nnz} cells>"
+
     def ppmi(self) -> Any:
-        """max(0, log(P(word, context) / (P(word) P(context)))), with smoothed contexts."""
+        """Give the positive pointwise mutual information, with contexts smoothed by 0.75."""
         totals = np.maximum(self.counts.sum(axis=1), 1)
         contexts = totals**CONTEXT_SMOOTHING / (totals**CONTEXT_SMOOTHING).sum()
         matrix = self.counts.astype(np.float32)
@@ -63,7 +73,15 @@ class Cooccurrence:
         return matrix
 
     def factorize(self, vector_size: int = 100, seed: int = 1) -> KeyedVectors:
-        """Vectors U * sqrt(S) from the truncated SVD of `ppmi()`."""
+        """Make vectors U·√S from the truncated SVD of `ppmi()`.
+
+        Parameters
+        ----------
+        vector_size
+            Dimensions.
+        seed
+            Of the solver's start.
+        """
         from scipy.sparse.linalg import svds
 
         size = checked_integer("vector_size", vector_size, 1, len(self.index_to_key))

@@ -1,68 +1,88 @@
 """`FastText`: word2vec in which a word is the mean of its own row and its n-grams' rows."""
 
-import numpy as np
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from word2vec_fast.keys import Key
-from word2vec_fast.models.state import lock_factors, with_more_rows
+from word2vec_fast.corpus.sources import CorpusFile, Sentences
+from word2vec_fast.counting import TrimRule
+from word2vec_fast.forwarding import option
+from word2vec_fast.interop import spellings
+from word2vec_fast.models import running
 from word2vec_fast.models.word2vec import Word2Vec
-from word2vec_fast.options import SubwordOptions
-from word2vec_fast.system.memory import aligned_zeros, padded_width
-from word2vec_fast.training.weights import Weights, as_trainable
-from word2vec_fast.vectors.subwords import FastTextKeyedVectors
+from word2vec_fast.system import files
+from word2vec_fast.vectors.subwords import FastTextKeyedVectors, load_facebook_vectors
+
+__all__ = ["FastText", "FastTextKeyedVectors", "load_facebook_vectors"]
 
 
 class FastText(Word2Vec):
-    """Takes `Word2Vec`'s arguments, and `min_n`, `max_n` and `bucket`."""
+    """`Word2Vec` with character n-grams, whose `wv` has a vector for any string.
 
-    options_type = SubwordOptions
-    vectors_type = FastTextKeyedVectors
-    wv: FastTextKeyedVectors
+    It takes the other arguments of `Word2Vec` too, but for `pretrained` and `freeze`.
 
-    @property
-    def _n_buckets(self) -> int:
-        return self.bucket if self.max_n >= max(self.min_n, 1) else 0
+    Parameters
+    ----------
+    min_n, max_n
+        The characters in the shortest and the longest n-gram. `max_n=0` uses none.
+    bucket
+        The rows that n-grams are hashed to.
+    word_ngrams
+        Accepted for gensim programs; it must be 1.
+    """
 
-    def _matrix_rows(self, n_words: int) -> dict[str, int]:
-        extra = {"vectors_vocab": n_words, "vectors_ngrams": self._n_buckets}
-        return super()._matrix_rows(n_words) | extra
+    _kind = "subwords"
+    _vectors_type = FastTextKeyedVectors
+    if TYPE_CHECKING:
+        wv: FastTextKeyedVectors
 
-    def _set_vocabulary(self, keys: list[Key], counts: np.ndarray, n_kept: int) -> None:
-        super()._set_vocabulary(keys, counts, n_kept)
-        wv, old_rows = self.wv, self.wv.vectors_vocab[:n_kept]
-        wv.vectors_vocab = with_more_rows(old_rows if n_kept else None, len(keys), self.vector_size)
-        wv.vectors_vocab[len(old_rows) :] = wv.vectors[len(old_rows) :]
-        if not n_kept:
-            wv.min_n, wv.max_n = self.min_n, self.max_n
-            wv.vectors_ngrams = np.empty((self._n_buckets, self.vector_size), np.float32)
-            self._random_rows(wv.vectors_ngrams, stream=1 << 32)
-        wv.adjust_vectors()
+    min_n: int = option("min_n")
+    max_n: int = option("max_n")
+    bucket: int = option("bucket")
+    word_ngrams: int = option("word_ngrams")
 
-    def _open_inputs(self, is_paged: bool) -> Weights:
-        """Only the buckets that the vocabulary uses are copied, after the words' own rows.
-
-        They are never paged, because the means in `wv.vectors` are all remade afterwards.
-        """
-        wv, n_words, size = self.wv, len(self.wv), self.vector_size
-        wv.vectors_vocab = as_trainable("wv.vectors_vocab", wv.vectors_vocab, (n_words, size))
-        wv.vectors_ngrams = as_trainable("wv.vectors_ngrams", wv.vectors_ngrams, (wv.bucket, size))
-        offsets, buckets = wv.ngram_rows(wv.index_to_key)
-        used, rows = np.unique(buckets, return_inverse=True)
-        inputs = aligned_zeros(n_words + len(used), padded_width(size))
-        inputs[:n_words, :size], inputs[n_words:, :size] = wv.vectors_vocab, wv.vectors_ngrams[used]
-        bag_rows = np.insert(rows + n_words, offsets[:-1], np.arange(n_words)).astype(np.int32)
-        word_locks = lock_factors("wv.vectors_vocab_lockf", wv.vectors_vocab_lockf, n_words)
-        ngram_locks = lock_factors("wv.vectors_ngrams_lockf", wv.vectors_ngrams_lockf, wv.bucket)
-        return Weights(
-            size,
-            inputs,
-            locks=np.append(word_locks, ngram_locks[used]),
-            bags=(offsets + np.arange(n_words + 1), bag_rows),
-            origins=[
-                (wv.vectors_vocab, slice(None), inputs[:n_words]),
-                (wv.vectors_ngrams, used, inputs[n_words:]),
-            ],
-        )
-
-    def _write_back(self, weights: Weights, and_close: bool = False) -> None:
-        super()._write_back(weights, and_close)
-        self.wv.adjust_vectors()
+    @spellings.with_option_hints
+    def __init__(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        sg: int = 0,
+        hs: int = 0,
+        vector_size: int = 100,
+        alpha: float | None = None,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        word_ngrams: int = 1,
+        sample: float = 1e-3,
+        seed: int | None = 1,
+        workers: int = -1,
+        min_alpha: float | None = None,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: object = None,
+        epochs: int = 5,
+        null_word: int = 0,
+        min_n: int = 3,
+        max_n: int = 6,
+        sorted_vocab: int = 1,
+        bucket: int = 2_000_000,
+        trim_rule: TrimRule | None = None,
+        batch_words: int = 10000,
+        callbacks: Sequence[Any] = (),
+        max_final_vocab: int | None = None,
+        shrink_windows: int = True,
+        *,
+        compute_loss: int = False,
+        comment: str | None = None,
+        exact: int = False,
+        softmax: int = False,
+        progress: int | None = None,
+        encoding: str = "utf-8",
+        unicode_errors: str = "strict",
+        sentence_break: str | None = None,
+        checkpoint: files.FilePath | None = None,
+        checkpoint_seconds: float = running.CHECKPOINT_SECONDS,
+        comm: Any = None,
+    ) -> None:
+        self._start(dict(locals()))

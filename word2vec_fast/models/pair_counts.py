@@ -7,10 +7,10 @@ import numpy as np
 
 from word2vec_fast import keys
 from word2vec_fast.corpus.blocks import BREAK, Block
+from word2vec_fast.counting import Tally
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import WordTable, select, table_of
 from word2vec_fast.system.threads import ordered_map
-from word2vec_fast.vocabulary import Tally
 
 
 class Candidates(NamedTuple):

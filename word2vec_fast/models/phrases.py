@@ -1,15 +1,16 @@
 """`Phrases` and `FrozenPhrases`, with gensim's names and scores."""
 
+import functools
 import inspect
 import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from word2vec_fast import keys
-from word2vec_fast.corpus.sources import open_source
+from word2vec_fast.corpus.sources import CorpusFile, Sentences, open_source
 from word2vec_fast.formats import native
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import table_of
@@ -92,11 +93,9 @@ class PhraseJoiner:
         raise NotImplementedError
 
     def _join(self, sentence: Iterable[str], found: dict[str, float] | None = None) -> list[str]:
-        if isinstance(sentence, str):
-            raise TypeError(f"expected a list of tokens, not the string {sentence!r:.60}")
         frozen = self._frozen()
         return _pairs.join_tokens(
-            sentence,
+            keys.as_tokens(sentence),
             frozenset(self.connector_words),
             self.delimiter,
             frozen.phrasegrams,
@@ -119,38 +118,55 @@ class PhraseJoiner:
         return JoinedCorpus(self, sentence) if is_corpus else self._join(sentence)
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
-        """The phrases that occur in these sentences, with their scores."""
+        """Give the phrases that occur in `sentences`, with their scores."""
         found: dict[str, float] = {}
         for sentence in sentences:
             self._join(sentence, found)
         return found
 
-    def _contents(self, part: str) -> native.Contents:
+    def save(self, fname: files.Source) -> None:
+        """Write one native file at `fname`. A custom scorer is stored by its name."""
+        native.write(fname, self._contents())
+
+    def _contents(self) -> native.Contents:
+        raise NotImplementedError
+
+    def _settings(self, part: str) -> native.Contents:
         settings = {name: getattr(self, name) for name in ("threshold", "min_count", "delimiter")}
         settings["scoring"] = _scorer_name(self.scoring)
         settings["connector_words"] = sorted(self.connector_words)
         return native.Contents({part: settings}, {})
 
-    @staticmethod
-    def load(fname: files.Source, mmap: str | None = None) -> "Phrases | FrozenPhrases":
-        """Read whichever of the two was saved."""
+    @classmethod
+    def load(cls, fname: files.Source, mmap: str | None = None) -> Self:
+        """Read whichever of `Phrases` and `FrozenPhrases` was saved.
+
+        Parameters
+        ----------
+        fname, mmap
+            As for `KeyedVectors.load`. A custom scorer's module must have been imported.
+        """
         with native.reading(fname, ("phrases", "frozen phrases"), mmap) as contents:
-            (part, stored), *_ = contents.document.items()
-            if (scorer := _scorer_named(stored["scoring"])) is None:
-                raise ImportError(f"import the scoring function {stored['scoring']} before loading")
-            fixed = {name: stored.get(name) for name in ("delimiter", "max_vocab_size")}
-            phrases = Phrases(connector_words=stored["connector_words"], **fixed)
-            phrases.scoring, phrases.threshold = _scorer(scorer), float(stored["threshold"])
-            phrases.min_count = checked_integer("min_count", stored["min_count"], 0)
+            part = "phrases" if "phrases" in contents.document else "frozen phrases"
+            field = functools.partial(contents.field, part)
+            if (scorer := _scorer_named(field("scoring", str))) is None:
+                raise ImportError(f"import the scoring function {field('scoring')} before loading")
+            phrases: Any = Phrases(
+                delimiter=field("delimiter"),
+                connector_words=field("connector_words"),
+                max_vocab_size=contents.document[part].get("max_vocab_size"),
+            )
+            phrases.scoring, phrases.threshold = _scorer(scorer), float(field("threshold"))
+            phrases.min_count = checked_integer("min_count", field("min_count"), 0)
             if part == "phrases":
                 tally = phrases.vocab.tally
-                tally.table = table_of(contents.words("entries"), contents.arrays["counts"])
-                tally.n_words = int(contents.arrays["n_words"][0])
+                tally.table = table_of(contents.words("entries"), contents.array("counts", (None,)))
+                tally.n_words = int(contents.array("n_words", (1,))[0])
                 return phrases
             frozen = phrases.freeze()
             for name, scores in frozen._tables.items():
-                values = contents.arrays[f"{name}.scores"].tolist()
-                scores.update(zip(keys.unpack(contents.words(name)), values, strict=True))
+                values = contents.array(f"{name}.scores", (None,)).tolist()
+                scores.update(zip(contents.keys(name), values, strict=True))
             return frozen
 
 
@@ -169,11 +185,34 @@ class JoinedCorpus:
 
 
 class Phrases(PhraseJoiner):
-    """Finds adjacent words that score over `threshold`. Only `connector_words` may come between."""
+    """Finds words that belong together, such as `new_york`.
+
+    `phrases[tokens]` joins one sentence, and `phrases[corpus]` each sentence as it is read.
+    `vocab` is a read-only mapping of the counts.
+
+    Parameters
+    ----------
+    sentences, corpus_file, workers, encoding, unicode_errors
+        As for `Word2Vec`.
+    min_count
+        Ignore rarer words and pairs.
+    threshold
+        The score that a phrase must exceed; higher means fewer.
+    max_vocab_size
+        The most words and pairs held while counting. Past it, counts are approximate.
+    delimiter
+        Joins a phrase's words.
+    progress_per
+        Accepted for gensim programs, and unused.
+    scoring
+        "default", "npmi" (from -1 to 1), or a function with gensim's six parameters.
+    connector_words
+        Words that may come between a phrase's two, such as `ENGLISH_CONNECTOR_WORDS`.
+    """
 
     def __init__(
         self,
-        sentences: Any = None,
+        sentences: Sentences | None = None,
         min_count: int = 5,
         threshold: float = 10.0,
         max_vocab_size: int | None = 40_000_000,
@@ -181,7 +220,11 @@ class Phrases(PhraseJoiner):
         progress_per: int = 10000,
         scoring: str | Scorer = "default",
         connector_words: Iterable[str] = frozenset(),
-        **source_options: Any,
+        *,
+        corpus_file: CorpusFile | None = None,
+        workers: int = -1,
+        encoding: str = "utf-8",
+        unicode_errors: str = "strict",
     ) -> None:
         self.min_count = checked_integer("min_count", min_count, 1)
         self.scoring = _scorer(scoring)
@@ -194,29 +237,41 @@ class Phrases(PhraseJoiner):
             raise TypeError(f"delimiter must be a string, not {delimiter!r}")
         if max_vocab_size is not None:
             max_vocab_size = checked_integer("max_vocab_size", max_vocab_size, 1)
-        self.delimiter, self.connector_words = delimiter, frozenset(connector_words)
+        self.delimiter, self.connector_words = delimiter, frozenset(keys.as_tokens(connector_words))
         self.max_vocab_size = max_vocab_size
         self.vocab = PairCounts(delimiter, self.connector_words, max_vocab_size)
         self._cache: FrozenPhrases | None = None
-        if sentences is not None or source_options:
-            self.add_vocab(sentences, **source_options)
+        if sentences is not None or corpus_file is not None:
+            decoding = {"encoding": encoding, "unicode_errors": unicode_errors}
+            self.add_vocab(sentences, corpus_file, workers=workers, **decoding)
+
+    def __repr__(self) -> str:
+        settings = f"min_count={self.min_count}, threshold={self.threshold}"
+        return f"Phrases<{len(self.vocab)} counts, {settings}>"
 
     def add_vocab(
         self,
-        sentences: Any = None,
-        corpus_file: Any = None,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         *,
         workers: int = -1,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
     ) -> None:
-        """Count more text."""
+        """Count more text.
+
+        Parameters
+        ----------
+        sentences, corpus_file, workers, encoding, unicode_errors
+            As for `Word2Vec`.
+        """
         source = open_source(sentences, corpus_file, Decoding(encoding, unicode_errors), workers)
         self._cache = None
         self.vocab.count(source.blocks(), workers)
 
     @property
     def corpus_word_count(self) -> int:
+        """The number of tokens counted."""
         return self.vocab.tally.n_words
 
     def _scored(self) -> tuple[dict[str, float], dict[tuple[str, str, str], float]]:
@@ -249,27 +304,37 @@ class Phrases(PhraseJoiner):
         return cache
 
     def freeze(self) -> "FrozenPhrases":
+        """Make a small joiner, without the counts."""
         return FrozenPhrases(self)
 
     def export_phrases(self) -> dict[str, float]:
-        """Every phrase, with its score."""
+        """Give every phrase, with its score."""
         return self._scored()[0]
 
-    def save(self, fname: files.Source) -> None:
-        contents, tally = self._contents("phrases"), self.vocab.tally
+    def _contents(self) -> native.Contents:
+        contents, tally = self._settings("phrases"), self.vocab.tally
         contents.document["phrases"]["max_vocab_size"] = self.max_vocab_size
         contents.put_words("entries", tally.table.words)
         contents.arrays.update(counts=tally.table.counts, n_words=np.array([tally.n_words]))
-        native.write(fname, contents)
+        return contents
 
 
 class FrozenPhrases(PhraseJoiner):
-    """The phrases of a `Phrases`, in `phrasegrams`, without its counts."""
+    """Joins as a `Phrases` does, with each phrase's score in `phrasegrams`, and no counts.
+
+    Parameters
+    ----------
+    phrases_model
+        The `Phrases` to take them from.
+    """
 
     def __init__(self, phrases_model: Phrases) -> None:
         for name in ("threshold", "min_count", "delimiter", "scoring", "connector_words"):
             setattr(self, name, getattr(phrases_model, name))
         self.phrasegrams, self._split_scores = phrases_model._scored()
+
+    def __repr__(self) -> str:
+        return f"FrozenPhrases<{len(self.phrasegrams)} phrases, threshold={self.threshold}>"
 
     def _frozen(self) -> "FrozenPhrases":
         return self
@@ -278,12 +343,12 @@ class FrozenPhrases(PhraseJoiner):
     def _tables(self) -> dict[str, dict[Any, float]]:
         return {"phrases": self.phrasegrams, "splits": self._split_scores}
 
-    def save(self, fname: files.Source) -> None:
-        contents = self._contents("frozen phrases")
+    def _contents(self) -> native.Contents:
+        contents = self._settings("frozen phrases")
         for name, scores in self._tables.items():
             contents.put_words(name, keys.pack(list(scores)))
             contents.arrays[f"{name}.scores"] = np.array(list(scores.values()), np.float64)
-        native.write(fname, contents)
+        return contents
 
 
 Phraser = FrozenPhrases

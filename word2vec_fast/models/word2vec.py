@@ -1,122 +1,335 @@
-"""`Word2Vec`: from a corpus to a vocabulary, and on to trained vectors."""
+"""`Word2Vec`: the public face of a vocabulary, its parameters and the trainer."""
 
 import contextlib
+import copy
 import dataclasses
-import logging
-import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, Self
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from word2vec_fast.corpus.blocks import Block
-from word2vec_fast.corpus.sources import Recording, Source, open_source
-from word2vec_fast.keys import Key
-from word2vec_fast.models.prediction import Predictor
-from word2vec_fast.options import checked_integer, checked_real
+from word2vec_fast import forwarding, storage
+from word2vec_fast.corpus.blocks import sentence_blocks
+from word2vec_fast.corpus.readers import LineSentence, PathLineSentences, Text8Corpus
+from word2vec_fast.corpus.sources import CorpusFile, Sentences, open_source
+from word2vec_fast.counting import Tally, TrimRule
+from word2vec_fast.forwarding import option
+from word2vec_fast.interop import spellings
+from word2vec_fast.keys import Key, as_tokens
+from word2vec_fast.models import building, running
+from word2vec_fast.options import Options
 from word2vec_fast.system import files
-from word2vec_fast.training import distributed
-from word2vec_fast.training.progress import Report, progress_bar
-from word2vec_fast.training.run import Run
-from word2vec_fast.training.schedule import Extent, Position
+from word2vec_fast.training import measuring, trainable
+from word2vec_fast.training.progress import Report
+from word2vec_fast.training.ranks import Ranks, ranks_of
+from word2vec_fast.training.schedule import Schedule
+from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 from word2vec_fast.vectors.loading import load_vectors
-from word2vec_fast.vocabulary import Tally, TrimRule
 
-logger = logging.getLogger(__name__)
-
-CHECKPOINT_SECONDS = 600.0
-# gensim calls these while it trains. We never do, so an override would be skipped in silence.
-_GENSIM_HOOKS = (
-    *("_do_train_job", "_do_train_epoch", "_train_epoch", "_train_epoch_corpusfile"),
-    *("_worker_loop", "_worker_loop_corpusfile", "_job_producer", "_get_next_alpha"),
-    *("_get_thread_working_mem", "_scan_vocab", "scan_vocab", "prepare_vocab", "prepare_weights"),
-    *("init_weights", "update_weights", "make_cum_table", "create_binary_tree", "seeded_vector"),
-)
+__all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
 
-class Word2Vec(Predictor):
-    """Skip-gram and CBOW, with gensim's interface. docs/api.md lists the options.
+class Word2Vec:
+    """Skip-gram and CBOW, with gensim's interface. The vectors are in `wv`.
 
-    Given `sentences` (an iterable of token lists, or an integer array) or `corpus_file`
-    (one path or several), it builds the vocabulary and trains. The vectors are in `wv`.
+    Given a corpus, it builds the vocabulary and trains. Each option from `vector_size` to
+    `sentence_break` is also an attribute, checked when assigned. Reading or storing the model
+    gives current weights at any time, from any thread or a signal handler. Change them before
+    or after training, or in a callback.
+
+    Parameters
+    ----------
+    sentences
+        Lists of tokens, or a 2-D integer array. Tokens are strings, numbers, bytes or tuples.
+    corpus_file
+        In place of `sentences`: a path, several, or an open file, with a sentence on each line.
+    vector_size
+        Dimensions: 100, or as many as `pretrained` has.
+    alpha
+        The first learning rate: 0.05, or 0.025 for skip-gram.
+    window
+        The greatest distance to a context word.
+    min_count
+        Drop rarer words.
+    max_vocab_size
+        The most distinct words held while counting. Past it, counts are approximate.
+    sample
+        Thin out words more frequent than this. 0 keeps all; 1 or more is a count.
+    seed
+        None for a random one. With one worker, a seed repeats bit for bit on one instruction set.
+    workers
+        The most threads to run; never more than the usable CPUs, which -1 means.
+    min_alpha
+        The last learning rate: `alpha` × 1e-4. The rate falls linearly.
+    sg
+        1 for skip-gram, 0 for CBOW.
+    hs
+        Hierarchical softmax. Add `negative=0` to use it alone.
+    negative, ns_exponent
+        Negatives for each prediction, drawn by count to this power.
+    cbow_mean
+        CBOW's hidden vector is the mean of the context; 0 makes it the sum.
+    epochs
+        Passes over the corpus.
+    sorted_vocab
+        Rows by falling count; 0 for order of first appearance.
+    compute_loss
+        Fill `loss_history`.
+    max_final_vocab
+        Raise `min_count` until at most this many words remain.
+    shrink_windows
+        Draw each word's radius from 1 to `window`.
+    exact
+        Follow the C tool's procedure: corpus order, and fresh negatives for each pair.
+    softmax
+        The full softmax, in place of negatives.
+    progress
+        Show a bar: True, False, or None for terminals and notebooks only.
+    encoding, unicode_errors
+        How `corpus_file` is decoded.
+    sentence_break
+        A token that ends a sentence, as `</s>` does for the commands.
+    trim_rule
+        `rule(word, count, min_count)` returns `RULE_KEEP`, `RULE_DISCARD` or `RULE_DEFAULT`.
+    callbacks
+        `CallbackAny2Vec` objects.
+    comment
+        A string that is saved with the model.
+    pretrained, freeze
+        Vectors, or their path, that shared words start from; and whether those stay fixed.
+    checkpoint, checkpoint_seconds
+        Where to keep the whole model, and how often. It is also written at the end.
+    comm
+        An MPI communicator, to train across its ranks.
+    hashfxn, null_word, batch_words
+        Accepted for gensim programs, and unused.
+
+    Attributes
+    ----------
+    loss_history
+        The total loss of each epoch that measured it.
+    corpus_count, corpus_total_words
+        The sentences and the tokens in the latest `build_vocab`.
+    n_epochs_trained, train_count, total_train_time
+        The epochs, the runs and their seconds so far.
     """
 
-    # Until the vocabulary is built.
-    _trim_rule: TrimRule | None = None
-    _pretrained: KeyedVectors | None = None
-    _freeze = False
-    _train_defaults: dict[str, Any]
+    _kind = "words"
+    _vectors_type: ClassVar[type[KeyedVectors]] = KeyedVectors
 
+    syn1neg: np.ndarray | Any = forwarding.array(
+        "_data.outputs", "syn1neg", "Each word's output vector, or None if unused."
+    )
+    syn1: np.ndarray | Any = forwarding.array(
+        "_data.outputs", "syn1", "The output vector of each node of the tree, or None if unused."
+    )
+    corpus_total_breaks: int = forwarding.attribute(
+        "_data", "n_breaks", "The ends of sentences in the latest `build_vocab`."
+    )
+    corpus_count: int
+    corpus_total_words: int
+    effective_min_count: int
+    loss_history: list[float]
+    running_training_loss: float
+    n_epochs_trained: int
+    train_count: int
+    total_train_time: float
+    comment: str | None
+    comm: Any
+
+    vector_size: int = option("vector_size")
+    alpha: float = option("alpha", "first_alpha")
+    min_alpha: float = option("min_alpha", "last_alpha")
+    window: int = option("window")
+    min_count: int = option("min_count")
+    max_vocab_size: int | None = option("max_vocab_size")
+    sample: float = option("sample")
+    seed: int | None = option("seed")
+    workers: int = option("workers")
+    sg: int = option("sg")
+    hs: int = option("hs")
+    negative: int = option("negative")
+    ns_exponent: float = option("ns_exponent")
+    cbow_mean: int = option("cbow_mean")
+    epochs: int = option("epochs")
+    null_word: int = option("null_word")
+    sorted_vocab: int = option("sorted_vocab")
+    batch_words: int = option("batch_words")
+    compute_loss: int = option("compute_loss")
+    max_final_vocab: int | None = option("max_final_vocab")
+    shrink_windows: int = option("shrink_windows")
+    exact: int = option("exact")
+    softmax: int = option("softmax")
+    progress: int | None = option("progress")
+    encoding: str = option("encoding")
+    unicode_errors: str = option("unicode_errors")
+    sentence_break: str | None = option("sentence_break")
+
+    @spellings.with_option_hints
     def __init__(
         self,
-        sentences: Any = None,
-        corpus_file: Any = None,
-        *positional_options: Any,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        vector_size: int | None = None,
+        alpha: float | None = None,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        sample: float = 1e-3,
+        seed: int | None = 1,
+        workers: int = -1,
+        min_alpha: float | None = None,
+        sg: int = 0,
+        hs: int = 0,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: object = None,
+        epochs: int = 5,
+        null_word: int = 0,
         trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        batch_words: int = 10000,
+        compute_loss: int = False,
         callbacks: Sequence[Any] = (),
+        comment: str | None = None,
+        max_final_vocab: int | None = None,
+        shrink_windows: int = True,
+        *,
+        exact: int = False,
+        softmax: int = False,
+        progress: int | None = None,
+        encoding: str = "utf-8",
+        unicode_errors: str = "strict",
+        sentence_break: str | None = None,
         pretrained: KeyedVectors | files.FilePath | None = None,
         freeze: bool = False,
         checkpoint: files.FilePath | None = None,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
+        checkpoint_seconds: float = running.CHECKPOINT_SECONDS,
         comm: Any = None,
-        comment: str | None = None,
-        hashfxn: Any = None,
-        **options: Any,
     ) -> None:
-        with distributed.aborting(comm):
-            self._refuse_gensim_hooks()
+        self._start(dict(locals()))
+
+    def _start(self, given: dict[str, Any]) -> None:
+        with ranks_of(given["comm"]).aborting():
+            spellings.refuse_gensim_hooks(type(self))
+            pretrained, freeze = given.pop("pretrained", None), given.get("freeze", False)
             if freeze and pretrained is None:
                 raise ValueError("freeze=True needs pretrained= vectors to freeze")
             if pretrained is not None and not isinstance(pretrained, KeyedVectors):
                 pretrained = load_vectors(pretrained)
-            if pretrained is not None and not positional_options:
-                options.setdefault("vector_size", pretrained.vector_size)
-            super().__init__(self.options_type.from_arguments(*positional_options, **options))
-            if checkpoint is not None:
-                files.check_writable(checkpoint)
-            self.comment, self.comm = comment, comm
-            self._trim_rule, self._pretrained, self._freeze = trim_rule, pretrained, freeze
-            self._train_defaults = {
-                "callbacks": callbacks or (),
-                "checkpoint": checkpoint,
-                "checkpoint_seconds": checkpoint_seconds,
-            }
-            if sentences is not None or corpus_file is not None:
-                self.build_vocab(sentences, corpus_file, keep_encoded=True)
-                self.train(sentences, corpus_file)
-                self._train_defaults = {}
+            if given["vector_size"] is None:
+                given["vector_size"] = getattr(pretrained, "vector_size", Options.vector_size)
+            options_type = storage.KINDS[self._kind].options_type
+            options = options_type(
+                **{f.name: given[f.name] for f in dataclasses.fields(options_type)}
+            )
+            options.check_objective()
+            if given["checkpoint"] is not None:
+                files.check_writable(given["checkpoint"])
+            self.__setstate__({"options": options, "wv": self._vectors_type(options.vector_size)})
+            self.comm, self.comment = given["comm"], given["comment"]
+            self._beginning = building.Beginning(given["trim_rule"], pretrained, freeze)
+            self._hooks = running.Hooks(
+                given["callbacks"] or (), given["checkpoint"], given["checkpoint_seconds"]
+            )
+            del pretrained
+            corpus = given["sentences"], given["corpus_file"]
+            if corpus[0] is not None or corpus[1] is not None:
+                self.build_vocab(*corpus, keep_encoded=True)
+                self.train(*corpus, total_words=self.corpus_total_words)
+                self._hooks = running.Hooks()
 
-    def _reset_unstored(self) -> None:
-        super()._reset_unstored()
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = copy.deepcopy(storage.HISTORY) | state
+        self.options: Options = state["options"]
+        self._wv: KeyedVectors = state.pop("wv")
+        self._data = trainable.Trainable(self._wv._rows)
+        self._data.vocabulary.tree = state.pop("_tree", None)
+        position = state.pop("_position", None)
+        self._schedule = Schedule(position) if position else None  # of an unfinished run
+        self._beginning, self._hooks = building.Beginning(), running.Hooks()
+        self._lock, self._recorded = threading.Lock(), building.Recorded()
         self.comm = None
         self.bytes_sent = 0  # by this rank, in the latest run
         self.raw_vocab: dict[Key, int] = {}
-        self._train_defaults = {}
-        self._recorded: Source | None = None
-        self._counted_id: int | None = None  # of the corpus that `corpus_total_words` describes
+        for name, value in state.items():
+            setattr(self, name, value)
+        self._data.outputs.pad_rows()
+        if position and position.first_alpha != self.alpha:
+            self.alpha = position.first_alpha
+        if position and position.last_alpha != self.min_alpha:
+            self.min_alpha = position.last_alpha
 
-    def _refuse_gensim_hooks(self) -> None:
-        if hook := next((name for name in _GENSIM_HOOKS if hasattr(type(self), name)), None):
-            raise TypeError(
-                f"{type(self).__name__} overrides {hook}, a hook of gensim's that word2vec_fast "
-                "never calls; pass its sentences as an iterable, or keep this class on gensim"
-            )
+    def _state(self) -> dict[str, Any]:
+        """Call it while the parameters are settled."""
+        self._data.vocabulary.check_unmoved()
+        unstored = {
+            "_wv",
+            "_data",
+            "_schedule",
+            "_hooks",
+            "_lock",
+            "_recorded",
+            "comm",
+            "raw_vocab",
+        }
+        names = (vars(self).keys() - unstored) | {"wv", "syn1neg", "syn1", *storage.HISTORY}
+        return {name: getattr(self, name) for name in names} | {
+            "_tree": self._data.vocabulary.tree,
+            "_position": self._schedule and self._schedule.position,
+        }
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._data.inputs.settled():
+            state = self._state()
+            if self._data.inputs.is_in_training:  # which goes on before the state is written
+                state |= copy.deepcopy(
+                    {n: state[n] for n in ("wv", "syn1neg", "syn1", "loss_history")}
+                )
+            return state
+
+    if not TYPE_CHECKING:  # which would take any misspelling for an attribute
+
+        def __getattr__(self, name: str) -> Any:
+            raise spellings.no_attribute(self, name, spellings.GENSIM_3_MODEL_NAMES)
+
+        def __getitem__(self, key: Key) -> None:
+            raise TypeError("model[key] and `key in model` are gensim 3's spellings; use model.wv")
+
+    def __repr__(self) -> str:
+        name = type(self).__name__
+        return f"{name}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
+
+    @property
+    def wv(self) -> KeyedVectors:
+        """The vectors. Others with the same keys may be assigned; else the output rows go."""
+        return self._wv
+
+    @wv.setter
+    def wv(self, vectors: KeyedVectors) -> None:
+        if getattr(vectors, "_kind", None) != self._kind:
+            raise TypeError(f"wv must be a word2vec_fast.{self._vectors_type.__name__}")
+        with self._working():
+            self._wv, self._data = vectors, self._data.with_inputs(vectors._rows)
 
     @contextlib.contextmanager
-    def _working(self) -> Iterator["distributed.Ranks | None"]:
-        with self._exclusively(), distributed.aborting(self.comm):
-            yield None if self.comm is None else distributed.Ranks(self.comm)
-
-    def _open(self, sentences: Any, corpus_file: Any, ranks: "distributed.Ranks | None") -> Source:
-        source = open_source(sentences, corpus_file, self.options.decoding, self.workers)
-        return ranks.shard(source, self.workers) if ranks and corpus_file is not None else source
+    def _working(self) -> Iterator[Ranks]:
+        if not self._lock.acquire(blocking=False):
+            raise RuntimeError("the model is already training or building its vocabulary")
+        try:
+            with (ranks := ranks_of(self.comm)).aborting():
+                yield ranks
+        finally:
+            self._lock.release()
 
     def build_vocab(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
-        update: bool = False,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        update: bool | None = None,
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
@@ -125,26 +338,34 @@ class Word2Vec(Predictor):
         keep_encoded: bool = False,
         report: Callable[[int], None] | None = None,
     ) -> None:
-        """Count a corpus and start its words' vectors. With `update`, add to the vocabulary.
+        """Count a corpus, and start its words' vectors.
 
-        With `keep_encoded`, and always for an iterator or a pipe, the next `train` on the
-        same corpus uses what was read here. `report` is called with the tokens counted so far.
+        Parameters
+        ----------
+        corpus_iterable, corpus_file
+            As `sentences` and `corpus_file` of the class.
+        update
+            True adds to the vocabulary, and False starts afresh. A trained model needs one of them.
+        progress_per
+            Accepted for gensim programs, and unused.
+        keep_raw_vocab
+            Keep every word's count in `raw_vocab`.
+        trim_rule, min_count
+            In place of the model's, for this call.
+        keep_encoded
+            Let the next `train` on this corpus skip reading it, as it does for an iterator or pipe.
+        report
+            Called with the number of tokens counted so far.
         """
         with self._working() as ranks:
-            source = self._open(corpus_iterable, corpus_file, ranks)
-            trim_rule = trim_rule or self._trim_rule
-            tally, blocks = Tally(self.max_vocab_size, trim_rule), source.blocks()
-            self._recorded, recording = source if source.is_one_shot else None, None
-            if (source.is_one_shot or keep_encoded) and not source.may_change:
-                recording = Recording()
-                blocks = recording.record(blocks)
-            tally.count(_reported(blocks, report) if report else blocks)
-            if recording:
-                self._recorded = dataclasses.replace(source, blocks=recording.blocks)
-            tally = ranks.combine(tally) if ranks else tally
-            self._adopt(tally, update, keep_raw_vocab, trim_rule, min_count)
+            building.check_restart(self, update)
+            rule = trim_rule or self._beginning.trim_rule
+            source = building.open_shard(self, corpus_iterable, corpus_file, ranks)
+            tally = Tally(self.max_vocab_size, rule)
+            self._recorded.count(source, tally, keep_encoded, report)
+            tally = ranks.combine(tally)
+            building.adopt(self, tally, bool(update), keep_raw_vocab, rule, min_count)
             self.corpus_count = tally.n_sentences if source.reader else tally.n_breaks
-            self._counted_id = id(source.origin)
 
     def build_vocab_from_freq(
         self,
@@ -152,56 +373,37 @@ class Word2Vec(Predictor):
         keep_raw_vocab: bool = False,
         corpus_count: int | None = None,
         trim_rule: TrimRule | None = None,
-        update: bool = False,
+        update: bool | None = None,
     ) -> None:
-        """Like `build_vocab`, from a count for each word."""
-        with self._working():
-            self._adopt(Tally.of_counts(word_freq), update, keep_raw_vocab, trim_rule, None)
-            self.corpus_count, self._counted_id = corpus_count or 0, None
+        """Like `build_vocab`, from counts.
 
-    def _adopt(
-        self,
-        tally: Tally,
-        update: bool,
-        keep_raw_vocab: bool,
-        trim_rule: TrimRule | None,
-        min_count: int | None,
-    ) -> None:
-        min_count = (
-            self.min_count if min_count is None else checked_integer("min_count", min_count, 0)
-        )
-        n_break_words = 0 if self.sentence_break is None else tally.discard(self.sentence_break)
-        min_count = tally.effective_min_count(min_count, self.max_final_vocab)
-        keys, counts = tally.choose(min_count, trim_rule or self._trim_rule, self.sorted_vocab)
-        old_keys = self.wv.index_to_key if update else []
-        if old_keys:
-            new = [i for i, key in enumerate(keys) if key not in self.wv.key_to_index]
-            old_counts = self.wv.expandos.get("count", 0) + tally.counts_of(old_keys)
-            keys, counts = old_keys + [keys[i] for i in new], np.append(old_counts, counts[new])
-        if not keys:
-            raise tally.nothing_kept(min_count)
-        self._set_vocabulary(keys, counts, len(old_keys))
-        if self._pretrained is not None:
-            self.wv.intersect(self._pretrained, lockf=0.0 if self._freeze else 1.0)
-        self._pretrained = self._trim_rule = None
-        self.effective_min_count = min_count
-        self.corpus_total_words = tally.n_words - n_break_words
-        self.corpus_total_breaks = tally.n_breaks + n_break_words
-        self.raw_vocab = tally.as_dict() if keep_raw_vocab else {}
-        logger.info("kept %d of %d distinct words", len(keys), len(tally.table))
+        Parameters
+        ----------
+        word_freq
+            Each word's count.
+        corpus_count
+            The number of sentences, to keep as that attribute.
+        keep_raw_vocab, trim_rule, update
+            As for `build_vocab`.
+        """
+        with self._working():
+            building.check_restart(self, update)
+            rule = trim_rule or self._beginning.trim_rule
+            building.adopt(self, Tally.of_counts(word_freq), bool(update), keep_raw_vocab, rule)
+            self.corpus_count = corpus_count or 0
 
     def reset_from(self, other_model: "Word2Vec") -> None:
-        """Take another model's vocabulary, with fresh weights."""
+        """Take the vocabulary of `other_model`, with fresh weights."""
         with self._working():
-            other = other_model.wv
-            self._set_vocabulary(list(other.index_to_key), other.expandos["count"].copy(), 0)
+            other = other_model._data.vocabulary
+            building.start_words(self, list(other.keys), other.counts.copy())
             self.corpus_count = other_model.corpus_count
             self.corpus_total_words = other_model.corpus_total_words
 
     def train(
         self,
-        corpus_iterable: Any = None,
-        corpus_file: Any = None,
+        corpus_iterable: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         total_examples: int | None = None,
         total_words: int | None = None,
         epochs: int | None = None,
@@ -212,149 +414,220 @@ class Word2Vec(Predictor):
         report_delay: float = 1.0,
         compute_loss: bool | None = None,
         callbacks: Sequence[Any] | None = None,
-        **run_options: Any,
+        *,
+        checkpoint: files.FilePath | None = None,
+        checkpoint_seconds: float | None = None,
+        report: Report | None = None,
     ) -> tuple[int, int]:
-        """Train, with the learning rate falling from `start_alpha` to `end_alpha`.
+        """Train on a corpus.
 
-        The totals matter only for an iterable that is read again each epoch, and are found
-        if absent. `run_options` are `checkpoint`, `checkpoint_seconds` and `report`. Returns
-        the known words read, and the tokens read with sentence ends.
+        Parameters
+        ----------
+        corpus_iterable, corpus_file
+            As `sentences` and `corpus_file` of the class.
+        total_examples, total_words
+            The sentences or the tokens of an iterable that is read again for each epoch. With
+            one, the first epoch too is trained as it is read.
+        epochs, start_alpha, end_alpha
+            They become the model's `epochs`, `alpha` and `min_alpha`.
+        word_count, queue_factor, report_delay
+            Accepted for gensim programs, and unused.
+        compute_loss, callbacks, checkpoint, checkpoint_seconds
+            In place of those that the model was made with, for this call.
+        report
+            Called with (the share done, the tokens read, the learning rate), in place of the bar.
+
+        Returns
+        -------
+        n_words
+            The known words read.
+        n_tokens
+            The same, with the ends of sentences.
         """
-        changes = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
-        changes["compute_loss"] = compute_loss
-        given: dict[str, Any] = {
-            name: value for name, value in changes.items() if value is not None
-        }
-        settings = dataclasses.replace(self.options, **given)
-        self.epochs = settings.epochs
-        position = Position(
-            epochs=settings.epochs,
-            first_alpha=settings.first_alpha,
-            last_alpha=settings.last_alpha,
-            seed=int(self._generator(1 << 34).integers(1 << 63)),
-            n_earlier_epochs=self.n_epochs_trained,
-            measures_loss=bool(settings.compute_loss),
-        )
-        extent = None
-        if total_words or total_examples:
-            size = checked_integer("the corpus size", total_words or total_examples, 1)
-            extent = Extent(size, in_sentences=not total_words)
-        run_options = self._train_defaults | run_options
-        if callbacks is not None:
-            run_options["callbacks"] = callbacks
-        return self._run(corpus_iterable, corpus_file, position, extent, **run_options)
+        with self._working() as ranks:
+            changes = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
+            schedule = running.new_schedule(
+                self, changes, compute_loss, total_words, total_examples
+            )
+            hooks = self._hooks.with_given(callbacks, checkpoint, checkpoint_seconds, report)
+            return running.run(self, (corpus_iterable, corpus_file), schedule, hooks, ranks)
+
+    def finish_training(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
+        *,
+        callbacks: Sequence[Any] = (),
+        checkpoint: files.FilePath | None = None,
+        checkpoint_seconds: float | None = None,
+        report: Report | None = None,
+    ) -> None:
+        """Go on with a run that Ctrl-C or an error interrupted, or that was saved part-way.
+
+        Parameters
+        ----------
+        sentences, corpus_file
+            The run's corpus. One that is read only once is refused if it differs.
+        callbacks, checkpoint, checkpoint_seconds, report
+            As for `train`.
+        """
+        with self._working() as ranks:
+            if self._schedule is None:
+                raise ValueError("the model has no unfinished run; use train() to start another")
+            hooks = running.Hooks().with_given(callbacks, checkpoint, checkpoint_seconds, report)
+            running.run(self, (sentences, corpus_file), self._schedule, hooks, ranks)
 
     @classmethod
     def resume(
         cls,
         checkpoint: files.FilePath,
-        sentences: Any = None,
-        corpus_file: Any = None,
+        sentences: Sentences | None = None,
+        corpus_file: CorpusFile | None = None,
         *,
         workers: int | None = None,
         comm: Any = None,
-        **run_options: Any,
+        callbacks: Sequence[Any] = (),
+        checkpoint_seconds: float | None = None,
+        report: Report | None = None,
     ) -> Self:
-        """Finish the run that wrote a checkpoint, on the same corpus and schedule.
+        """Load a checkpoint and finish its run. With one worker, that equals the unbroken run.
 
-        `run_options` are `callbacks`, `checkpoint_seconds` and `report`.
+        Parameters
+        ----------
+        checkpoint
+            The path, which later checkpoints replace.
+        workers, comm
+            As for the class.
+        sentences, corpus_file, callbacks, checkpoint_seconds, report
+            As for `finish_training`.
         """
         model = cls.load_checkpoint(checkpoint, comm)
-        if workers is not None:
-            model.workers = workers
-        model.finish_training(sentences, corpus_file, checkpoint=checkpoint, **run_options)
+        model.workers = model.workers if workers is None else workers
+        hooks: Any = {"callbacks": callbacks, "checkpoint_seconds": checkpoint_seconds}
+        model.finish_training(sentences, corpus_file, checkpoint=checkpoint, report=report, **hooks)
+        return model
+
+    def get_latest_training_loss(self) -> float:
+        """Give the loss summed over the finished epochs of the latest run."""
+        return self.running_training_loss
+
+    def evaluate_loss(
+        self, sentences: Sentences | None = None, corpus_file: CorpusFile | None = None
+    ) -> float:
+        """Give the mean loss of a prediction on held-out `sentences` or `corpus_file`.
+
+        The model does not change, and every call makes the same random draws.
+        """
+        source = open_source(sentences, corpus_file, self.options.decoding, self.workers)
+        return measuring.mean_loss(self._data, self.options, source.blocks())
+
+    def score(
+        self,
+        sentences: Sentences,
+        total_sentences: int | None = None,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> np.ndarray:
+        """Give each sentence's log probability, over full windows. Needs `hs` or `softmax`.
+
+        Parameters
+        ----------
+        sentences
+            Lists of tokens.
+        total_sentences
+            Score at most this many.
+        chunksize, queue_factor, report_delay
+            Accepted for gensim programs, and unused.
+        """
+        blocks = sentence_blocks(sentences)
+        return measuring.log_probabilities(self._data, self.options, blocks, total_sentences)
+
+    def predict_output_word(
+        self, context_words_list: Iterable[Key], topn: int | None = 10
+    ) -> list[tuple[Key, float]] | Any:
+        """Give the likeliest (word, probability) pairs beside some words; None if none is known.
+
+        Parameters
+        ----------
+        context_words_list
+            Unknown ones are left out.
+        topn
+            How many. None gives every word, and then the probabilities sum to 1.
+        """
+        if self.syn1neg is None:
+            raise RuntimeError("predict_output_word needs a model with negatives or softmax=True")
+        self._data.vocabulary.check_unmoved()
+        context = self.wv.embedding_matrix(w for w in as_tokens(context_words_list) if w in self.wv)
+        if not len(context):
+            return None
+        scores = self.syn1neg @ (context.mean(axis=0) if self.cbow_mean else context.sum(axis=0))
+        odds = np.exp(scores - scores.max())
+        total, keys = float(odds.sum(dtype=np.float64)), self.wv.index_to_key
+        top = search.best(scores, len(scores) if topn is None else topn).tolist()
+        return [(keys[row], float(odds[row]) / total) for row in top]
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """Give the bytes that training needs, by part.
+
+        Parameters
+        ----------
+        vocab_size
+            The number of words, if not the present one.
+        report
+            A dictionary to fill and return.
+        """
+        report = {} if report is None else report
+        report.update(trainable.memory_by_part(self.options, vocab_size or len(self.wv)))
+        return report
+
+    def init_sims(self, replace: bool = False) -> None:
+        """Call `wv.unit_normalize_all` if `replace`, for gensim programs."""
+        self.wv.init_sims(replace)
+
+    def save(
+        self,
+        fname_or_handle: files.Source,
+        separately: object = None,
+        sep_limit: object = None,
+        ignore: object = None,
+        pickle_protocol: object = None,
+    ) -> None:
+        """Write one file in the native format, with the position of any unfinished run.
+
+        Parameters
+        ----------
+        fname_or_handle, separately, sep_limit, ignore, pickle_protocol
+            As for `KeyedVectors.save`.
+        """
+        with self._data.inputs.settled():
+            state = self._state()
+            storage.check_whole(self._data.inputs, self.wv.vector_size)
+            storage.write_model(fname_or_handle, self._data.inputs, state)
+
+    @classmethod
+    def load(cls, fname: files.Source, mmap: str | None = None) -> Self:
+        """Read a saved model or a checkpoint.
+
+        Parameters
+        ----------
+        fname, mmap
+            As for `KeyedVectors.load`. With "r", training works on a copy.
+        """
+        inputs, state = storage.read_model(fname, mmap)
+        model_type = storage.class_for(inputs, "model_class", cls)
+        if not issubclass(model_type, cls):
+            raise RuntimeError(f"the file holds a {model_type.__name__}, not a {cls.__name__}")
+        model = model_type.__new__(model_type)
+        model.__setstate__(state | {"wv": model_type._vectors_type._around(inputs)})
         return model
 
     @classmethod
     def load_checkpoint(cls, checkpoint: files.FilePath, comm: Any = None) -> Self:
-        """`load`, which with `comm` only the first rank needs to be able to do."""
-        with distributed.aborting(comm):
-            model = cls.load(checkpoint) if comm is None or comm.rank == 0 else None
-            loaded: Self = model if comm is None else distributed.Ranks(comm).from_first(model)  # type: ignore[assignment]
-        loaded.comm = comm
-        return loaded
-
-    def finish_training(
-        self, sentences: Any = None, corpus_file: Any = None, **run_options: Any
-    ) -> None:
-        """Go on with a run that was interrupted, or that a checkpoint recorded."""
-        if self._position is None:
-            raise ValueError("the model has no unfinished run; use train() to start another")
-        self._run(sentences, corpus_file, self._position, None, **run_options)
-
-    def _source_for_training(
-        self, sentences: Any, corpus_file: Any, ranks: "distributed.Ranks | None"
-    ) -> Source:
-        recorded = self._recorded
-        is_file = files.is_path(corpus_file) or isinstance(corpus_file, list | tuple)
-        if recorded and (
-            recorded.origin is (corpus_file if sentences is None else sentences)
-            or (is_file and recorded.reader is not None and recorded.origin == corpus_file)
-        ):
-            # A used-up iterator can only ever mean what it gave. Anything else may change.
-            if recorded.reader or not recorded.is_one_shot:
-                self._recorded = None
-            return recorded
-        return self._open(sentences, corpus_file, ranks)
-
-    def _extent_of(self, source: Source) -> Extent:
-        with contextlib.suppress(TypeError):  # a wrapper's `len` fails if what it wraps has none
-            return Extent(len(source.origin), in_sentences=True)
-        if id(source.origin) == self._counted_id:
-            return Extent(self.corpus_total_words, in_sentences=False)
-        return Extent(sum(int(block.counts.sum()) for block in source.blocks()), in_sentences=False)
-
-    def _run(
-        self,
-        sentences: Any,
-        corpus_file: Any,
-        position: Position,
-        extent: Extent | None,
-        callbacks: Sequence[Any] = (),
-        checkpoint: files.FilePath | None = None,
-        checkpoint_seconds: float = CHECKPOINT_SECONDS,
-        report: Report | None = None,
-    ) -> tuple[int, int]:
-        started = time.monotonic()
-        with self._working() as ranks:
-            self._refuse_gensim_hooks()
-            self._require_weights()
-            is_first_rank = ranks is None or ranks.rank == 0
-            source = self._source_for_training(sentences, corpus_file, ranks)
-            if checkpoint is not None and is_first_rank:
-                files.check_writable(checkpoint, source.paths)
-            if ranks:
-                shared = dataclasses.replace(self.options, workers=1, progress=None, seed=0)
-                ranks.require_same("options", (shared, position.settings))
-                ranks.require_same("vocabularies", self.wv.index_to_key)
-            if source.may_change and not ranks:
-                position.extent = position.extent or extent or self._extent_of(source)
-            if position is not self._position:
-                self._position, self.running_training_loss = position, 0.0
-            with progress_bar(self.progress if is_first_rank and not report else False) as bar:
-                run = Run(self, source, self._encoder(), position, report or bar, callbacks)
-                del source
-                run.ranks = ranks
-                run.checkpoint_seconds = checked_real("checkpoint_seconds", checkpoint_seconds, 0)
-                if checkpoint is not None and is_first_rank:
-                    run.save_checkpoint = lambda: self.save(checkpoint)
-                run.execute()
-            self._position, self.bytes_sent = None, ranks.n_bytes_sent if ranks else 0
-        self.train_count += 1
-        self.total_train_time += time.monotonic() - started
-        return run.n_words, run.n_tokens
-
-    def get_latest_training_loss(self) -> float:
-        """The loss summed over the finished epochs of the latest `train`."""
-        return self.running_training_loss
-
-    def init_sims(self, replace: bool = False) -> None:
-        self.wv.init_sims(replace)
-
-
-def _reported(blocks: Iterator[Block], report: Callable[[int], None]) -> Iterator[Block]:
-    n_tokens = 0
-    for block in blocks:
-        n_tokens += len(block.ids)
-        report(n_tokens)
-        yield block
+        """`load` a `checkpoint` that only the first rank of `comm` needs to be able to read."""
+        with (ranks := ranks_of(comm)).aborting():
+            model: Any = ranks.from_first(cls.load(checkpoint) if ranks.rank == 0 else None)
+        model.comm = comm
+        return model

@@ -1,4 +1,4 @@
-"""Aligned matrices."""
+"""Aligned matrices, and arrays that grow."""
 
 from collections.abc import Callable
 
@@ -25,3 +25,35 @@ def _aligned(allocate: Callable[..., np.ndarray], n_rows: int, width: int) -> np
     block = allocate(n_rows * width + CACHE_LINE // 4, np.float32)
     start = -block.ctypes.data % CACHE_LINE // 4
     return block[start : start + n_rows * width].reshape(n_rows, width)
+
+
+class Room:
+    """Spare rows beyond named arrays, which keep a loop of single additions linear."""
+
+    def __init__(self) -> None:
+        self._spare: dict[str, np.ndarray] = {}
+
+    def forget(self, name: str) -> None:
+        self._spare.pop(name, None)
+
+    def resized(
+        self, name: str, array: np.ndarray, n_rows: int, rows: np.ndarray | None, fill: int = 0
+    ) -> np.ndarray:
+        """array[rows], or all of it, and then rows of `fill` up to `n_rows`."""
+        array = np.asarray(array) if rows is None else np.asarray(array)[rows]
+        if len(array) >= n_rows:
+            if rows is not None:
+                self.forget(name)
+            return array
+        spare = self._spare.get(name)
+        is_reusable = spare is not None and len(spare) >= n_rows
+        if not is_reusable or array.__array_interface__ != spare[: len(array)].__array_interface__:  # type: ignore[index]
+            shape = n_rows + len(array) // 4, *array.shape[1:]
+            is_matrix = array.ndim == 2 and array.dtype == np.float32
+            self._spare[name] = aligned_zeros(*shape) if is_matrix else np.zeros(shape, array.dtype)
+            self._spare[name][: len(array)] = array
+        elif not fill:
+            self._spare[name][len(array) : n_rows] = 0
+        if fill:
+            self._spare[name][len(array) : n_rows] = fill
+        return self._spare[name][:n_rows]

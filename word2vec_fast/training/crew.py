@@ -1,41 +1,50 @@
 """Worker threads. The calling thread stays free for signals, progress and reading ahead."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
-from typing import Protocol
 
+from word2vec_fast.kernels import inner
 from word2vec_fast.kernels._round import Round
+from word2vec_fast.options import Options
 from word2vec_fast.system.threads import Pool
+from word2vec_fast.training.plan import Plan
+from word2vec_fast.training.softmax import SoftmaxWorker
+from word2vec_fast.training.weights import Weights
 
 POLL_SECONDS = 0.1
+Workers = Sequence[SoftmaxWorker | inner.Worker]
 
 
-class Worker(Protocol):
-    def refresh(self) -> None: ...
-
-    def train(self, round: Round, /) -> int: ...
+def hire(options: Options, weights: Weights, plan: Plan, n_threads: int) -> Workers:
+    if options.softmax:
+        return [SoftmaxWorker(weights, plan)]
+    return [inner.Worker(weights, plan) for _ in range(n_threads)]
 
 
 @contextmanager
-def working(
-    pool: Pool, workers: Sequence[Worker], work: Round, poll: Callable[[], None]
-) -> Iterator[None]:
-    """Train a round during the block. However that ends, every worker has stopped after it."""
+def working(pool: Pool, workers: Workers, work: Round) -> Iterator[Iterator[None]]:
+    """Start on a round, and give an iterator that wakes now and then until it is done.
+
+    However the block ends, every worker has stopped after it.
+    """
     futures: list[Future[int]] = []
+
+    def polls() -> Iterator[None]:
+        while True:
+            done, running = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
+            for future in done:
+                future.result()
+            if not running:
+                return
+            yield
+
     try:
         for worker in workers:
             worker.refresh()
         for worker in workers:
             futures.append(pool.submit(worker.train, work))
-        yield
-        while True:
-            done, running = wait(futures, POLL_SECONDS, FIRST_EXCEPTION)
-            for future in done:
-                future.result()
-            poll()
-            if not running:
-                return
+        yield polls()
     finally:
         work.cancel()
         wait(futures)

@@ -14,11 +14,13 @@ import numpy as np
 from word2vec_fast.corpus.blocks import Block
 from word2vec_fast.corpus.readers import LineSentence
 from word2vec_fast.corpus.sources import Source
+from word2vec_fast.counting import Tally
 from word2vec_fast.system import files, text
-from word2vec_fast.training import exchange
-from word2vec_fast.training.schedule import Position
+from word2vec_fast.training import exchange, tuning
+from word2vec_fast.training.plan import Plan
+from word2vec_fast.training.ranks import Ranks
+from word2vec_fast.training.schedule import Schedule
 from word2vec_fast.training.weights import Weights
-from word2vec_fast.vocabulary import Tally
 
 
 def world() -> Any:
@@ -32,24 +34,9 @@ def world() -> Any:
     return MPI.COMM_WORLD
 
 
-@contextlib.contextmanager
-def aborting(comm: Any) -> Iterator[None]:
-    """End the whole job on an error, because the other ranks would wait for this one for ever."""
-    try:
-        yield
-    except BaseException as error:
-        if comm is None or comm.size == 1:
-            raise
-        cause = "".join(traceback.format_exception_only(error))
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        sys.stderr.write(f"rank {comm.rank} failed: {cause}  at {frame.filename}:{frame.lineno}\n")
-        sys.stderr.flush()
-        time.sleep(0.2)  # the launcher drops output that it has not forwarded yet
-        comm.Abort(1)
-        raise
+class MpiRanks(Ranks):
+    is_alone = False
 
-
-class Ranks:
     def __init__(self, comm: Any) -> None:
         world()
         from mpi4py.util import pkl5
@@ -57,11 +44,27 @@ class Ranks:
         self._comm = pkl5.Intracomm(comm)  # lifts the 2 GB limit on Python objects
         self.rank: int = comm.rank
         self.size: int = comm.size
-        self.n_bytes_sent = 0
         self._n_cut_lines = 0
-        self._epoch_tokens = self._n_rounds = 0
         self._exchanges: list[exchange.Exchange] = []
         self._planned_epoch: int | None = None
+
+    @contextlib.contextmanager
+    def aborting(self) -> Iterator[None]:
+        """The other ranks would wait for this one for ever."""
+        try:
+            yield
+        except BaseException as error:
+            if self.size == 1:
+                raise
+            cause = "".join(traceback.format_exception_only(error))
+            frame = traceback.extract_tb(error.__traceback__)[-1]
+            sys.stderr.write(
+                f"rank {self.rank} failed: {cause}  at {frame.filename}:{frame.lineno}\n"
+            )
+            sys.stderr.flush()
+            time.sleep(0.2)  # the launcher drops output that it has not forwarded yet
+            self._comm.Abort(1)
+            raise
 
     def total(self, value: Any) -> Any:
         return sum(self._comm.allgather(value))
@@ -79,7 +82,8 @@ class Ranks:
     def shard(self, source: Source, workers: int) -> Source:
         """This rank's part of the files. Parts are in corpus order, so ties break alike."""
         reader = source.reader
-        assert reader is not None
+        if reader is None or reader is source.origin:
+            return source
         paths = reader.input_files
         sizes = [files.plain_size(path) if reader.decoding.is_utf8 else None for path in paths]
         spans: list[tuple[Any, tuple[int, int] | None]] = []
@@ -106,7 +110,6 @@ class Ranks:
         return dataclasses.replace(source, blocks=lambda: _read_spans(reader, spans, workers))
 
     def combine(self, mine: Tally) -> Tally:
-        """The counts of the whole corpus, on every rank."""
         whole = Tally(mine.max_size, mine.trim_rule)
         for rank in range(self.size):
             whole.add(*self._comm.bcast((mine.table.words, mine.table.counts), rank))
@@ -117,33 +120,27 @@ class Ranks:
             setattr(whole, name, self.total(getattr(mine, name)))
         return whole
 
-    def plan_rounds(self, n_tokens: int) -> int:
-        """The number of rounds in an epoch, the same on every rank and in every epoch."""
-        self._epoch_tokens = self.total(n_tokens)
-        self._n_rounds = self._n_rounds or exchange.rounds_in_epoch(self._epoch_tokens, self.size)
-        return self._n_rounds
+    def rounds_in_epoch(self, n_tokens: int, n_threads: int) -> int:
+        return exchange.rounds_in_epoch(n_tokens, self.size)
 
-    def are_in_step(self, n_rounds_done: int) -> bool:
-        """Whether every row has just been merged."""
-        return n_rounds_done % (self._n_rounds // exchange.LEAST_FULL_MERGES) == 0
-
-    def start_from(self, weights: Weights, loads: dict[str, np.ndarray]) -> None:
+    def start_from(self, weights: Weights, plan: Plan) -> None:
         self._exchanges = [
             exchange.Exchange(self._comm, getattr(weights, name), weights.vector_size, load)
-            for name, load in loads.items()
+            for name, load in plan.loads(weights).items()
         ]
         self._planned_epoch = None
 
-    def synchronise(self, position: Position) -> None:
-        """Call it after each round."""
-        n_done = position.n_rounds_done
-        first, last, alpha = position.alphas(np.array([0, 1, (n_done - 1) / self._n_rounds]))
+    def synchronise(self, schedule: Schedule, n_tokens: int) -> bool:
+        now = schedule.start
+        first, last, alpha = schedule.alphas([0, 1, (now.n_rounds_done - 1) / now.n_rounds])
         for matrix in self._exchanges:
-            if self._planned_epoch != position.epoch:
-                matrix.plan_epoch(self._epoch_tokens, self._n_rounds, max(first, last))
+            if self._planned_epoch != now.epoch:
+                matrix.plan_epoch(n_tokens, now.n_rounds, max(first, last))
             # What a ring sends from each rank; MPI chooses the real route.
-            self.n_bytes_sent += matrix.merge(n_done, alpha) * 2 * (self.size - 1) // self.size
-        self._planned_epoch = position.epoch
+            n_bytes = matrix.merge(now.n_rounds_done, alpha)
+            self.n_bytes_sent += n_bytes * 2 * (self.size - 1) // self.size
+        self._planned_epoch = now.epoch
+        return now.n_rounds_done % (now.n_rounds // tuning.LEAST_FULL_MERGES) == 0
 
 
 def _boundary(path: files.FilePath, offset: int) -> int:
@@ -164,4 +161,4 @@ def _read_spans(
     reader: LineSentence, spans: list[tuple[Any, tuple[int, int] | None]], workers: int
 ) -> Iterator[Block]:
     for path, span in spans:
-        yield from reader.blocks_of(path, workers, span)
+        yield from reader._blocks_of(path, workers, span)

@@ -8,14 +8,16 @@ import numpy as np
 
 from word2vec_fast.kernels._copies import Replica
 from word2vec_fast.training import merging
+from word2vec_fast.training.tuning import (
+    FEW_RANKS,
+    LEAST_FULL_MERGES,
+    LEAST_ROUNDS,
+    ROUNDS_PER_RANK,
+    SAFE_STEP,
+    SHORTEST_ROUND,
+)
 
 SLAB_BYTES = 1 << 21  # of a matrix in one message: in cache, and far from MPI's 2 GB limit
-# The hottest rows are merged after each round. With fewer rounds they learn too slowly.
-LEAST_ROUNDS = 256
-ROUNDS_PER_RANK = 64
-SHORTEST_ROUND = 4_000  # tokens, over all ranks
-FEW_RANKS = 6
-LEAST_FULL_MERGES = 2  # in an epoch; checkpoints can be made only at these
 
 
 def rounds_in_epoch(n_tokens: int, n_ranks: int) -> int:
@@ -26,10 +28,9 @@ def rounds_in_epoch(n_tokens: int, n_ranks: int) -> int:
 def periods(round_loads: np.ndarray, alpha: float, n_rounds: int, n_ranks: int) -> np.ndarray:
     """Rounds between each row's merges: powers of two, so that a few lists of rows fall due.
 
-    A row waits for as long as its changes can simply be added. Few ranks wait longer,
-    because their least share is not far below 1.
+    A row waits for as long as its changes can simply be added.
     """
-    step = merging.SAFE_STEP * max(1, FEW_RANKS / n_ranks)
+    step = SAFE_STEP * max(1, FEW_RANKS / n_ranks)
     longest = step / np.maximum(round_loads * alpha, 1e-12)
     return 2 ** np.log2(np.clip(longest, 1, n_rounds // LEAST_FULL_MERGES)).astype(np.int64)
 

@@ -8,9 +8,7 @@ counts with the share min(1, safe alpha / alpha), and never less than `least_sha
 
 import numpy as np
 
-# alpha times the load that a row can take between merges, from all replicas together.
-# On text, a third of this slows learning and four times it ruins the vectors.
-SAFE_STEP = 1.0
+from word2vec_fast.training.tuning import SAFE_STEP
 
 
 def safe_alphas(loads: np.ndarray) -> np.ndarray:

@@ -7,9 +7,8 @@ import numpy as np
 from word2vec_fast import sampling
 from word2vec_fast.huffman import Tree
 from word2vec_fast.options import Options
+from word2vec_fast.training import tuning
 from word2vec_fast.training.weights import Weights
-
-_USUAL_ROWS = 6  # a load of 1 is one step against this many output rows
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Plan:
     pairs_in_flight: int = 1
     bags_in_flight: int = 1
     batch_pieces: int = 1
+    chunk_tokens: int = 0
     n_strands: int = 1
     turn_windows: int = 1
     private_rows: dict[str, np.ndarray] = field(default_factory=dict)  # safe alphas, by matrix
@@ -60,7 +60,7 @@ class Plan:
         steps, n_rows = self._steps, 1 + self.negative if self.negative else 0
         if self.paths is not None:
             n_rows += np.diff(self.paths[0]) @ steps / steps.sum()
-        return steps * max(n_rows / _USUAL_ROWS, 1)
+        return steps * max(n_rows / tuning.USUAL_ROWS, 1)
 
     def loads(self, weights: Weights) -> dict[str, np.ndarray]:
         """How hard one token of the corpus works each row, by matrix."""

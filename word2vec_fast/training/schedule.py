@@ -1,73 +1,17 @@
-"""The order of the pieces, their learning rates, and where a run stands."""
+"""The learning rate, the order of the pieces, and how far a run has come."""
 
+import dataclasses
 import itertools
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
-from word2vec_fast.corpus.blocks import BREAK, Block
-from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
+from word2vec_fast.corpus.encoded import EncodedCorpus
 from word2vec_fast.kernels._round import Round
 from word2vec_fast.options import Options
-from word2vec_fast.training.plan import Plan
-from word2vec_fast.training.shortcuts import PIECE_TOKENS, chunk_tokens
-
-LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
-ROUND_TOKENS = 1 << 23  # for each thread, between chances of a checkpoint
-SEGMENT_TOKENS = 1 << 21  # of a re-read corpus, shuffled and trained while the next is read
-
-
-class Extent(NamedTuple):
-    """The expected size of one pass over a re-read corpus."""
-
-    size: int
-    in_sentences: bool
-
-    def share(self, block: Block) -> float:
-        n_breaks = int(np.count_nonzero(block.ids == BREAK))
-        return (n_breaks if self.in_sentences else len(block.ids) - n_breaks) / max(self.size, 1)
-
-
-@dataclass
-class Position:
-    """All that a checkpoint needs, besides the weights, to go on."""
-
-    epochs: int
-    first_alpha: float
-    last_alpha: float
-    seed: int
-    n_earlier_epochs: int  # of the model, so that a second run draws differently
-    measures_loss: bool
-    epoch: int = 0
-    n_rounds_done: int = 0  # in this epoch
-    n_rounds: int = 0  # in each epoch, once known
-    epoch_loss: float = 0.0
-    corpus_checksum: int | None = None
-    extent: Extent | None = None
-
-    @property
-    def settings(self) -> tuple[int, float, float, bool]:
-        return self.epochs, self.first_alpha, self.last_alpha, self.measures_loss
-
-    @property
-    def highest_alpha(self) -> float:
-        return max(self.first_alpha, self.last_alpha)
-
-    def alphas(self, shares_of_epoch: np.ndarray) -> np.ndarray:
-        done = (self.epoch + np.minimum(shares_of_epoch, 1)) / self.epochs
-        return self.first_alpha + (self.last_alpha - self.first_alpha) * done
-
-
-class Stretch(NamedTuple):
-    """A round, with the part of its epoch that it covers."""
-
-    round: Round
-    begin: float
-    end: float
-    run_tokens: float  # in all epochs, as far as can be told
-    corpus: EncodedCorpus  # keeps the round's file open
+from word2vec_fast.training import tuning
+from word2vec_fast.training.position import Position
 
 
 def spread_order(n_pieces: int) -> np.ndarray:
@@ -78,56 +22,85 @@ def spread_order(n_pieces: int) -> np.ndarray:
     return np.argsort(np.arange(n_pieces) * (5**0.5 - 1) / 2 % 1, kind="stable")
 
 
-def stretches(
-    corpus: EncodedCorpus,
-    position: Position,
-    options: Options,
-    plan: Plan,
-    n_threads: int,
-    n_rounds: int,
-    span: tuple[float, float] = (0, 1),
-    part: int = 0,
-) -> Iterator[Stretch]:
-    """One pass. Its draws follow from the seed, the epoch and the part (a segment or a rank)."""
-    random = np.random.default_rng(
-        [position.seed, position.n_earlier_epochs + position.epoch, part]
-    )
-    seed = int(random.integers(1 << 63))
-    n_pieces = len(corpus.bounds) - 1
-    order = np.arange(n_pieces) if options.exact else spread_order(n_pieces)
-    starts, stops = corpus.bounds[order], corpus.bounds[order + 1]
-    done = np.append(0, np.cumsum(stops - starts)) / max(corpus.length, 1)
-    shares = span[0] + (span[1] - span[0]) * done
-    alphas = position.alphas(shares)
-    run_tokens = position.epochs * corpus.length / max(span[1] - span[0], 1e-9)
-    chunk = chunk_tokens(plan, options, position.highest_alpha, run_tokens, n_threads)
-    chunk = chunk * n_pieces // max(corpus.length, 1)
-    chunk = max(1, min(chunk, n_pieces // (n_rounds * n_threads * LEAST_CHUNKS)))
-    for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
-        pieces = starts[first:last], stops[first:last], alphas[first : last + 1]
-        work = Round(corpus.tokens, corpus.length, *pieces, seed, chunk)
-        corpus.read_ahead(*pieces[:2])  # a run asks for each round during the one before
-        yield Stretch(work, shares[first], shares[last], run_tokens, corpus)
+class Schedule:
+    def __init__(self, position: Position) -> None:
+        # One value, so that a signal handler never sees a position with the wrong round.
+        self._now: tuple[Position, Round | None] = position, None
 
+    @property
+    def position(self) -> Position:
+        """With the finished pieces of a round in progress."""
+        start, work = self._now
+        if work is None:
+            return start
+        n_done = work.n_pieces_done
+        loss = start.epoch_loss + float(work.losses[:n_done].sum())
+        return dataclasses.replace(
+            start, n_pieces_done=start.n_pieces_done + n_done, epoch_loss=loss
+        )
 
-def streamed_stretches(
-    blocks: Iterable[Block],
-    encoder: Encoder,
-    position: Position,
-    options: Options,
-    plan: Plan,
-    n_threads: int,
-) -> Iterator[Stretch]:
-    assert position.extent is not None
-    blocks, done, extent = iter(blocks), 0.0, Extent(*position.extent)
-    for part in itertools.count():
-        begin, encoded = done, []
-        for block in blocks:
-            encoded.append(encoder(block))
-            done += extent.share(block)
-            if sum(map(len, encoded)) >= SEGMENT_TOKENS:
-                break
-        if not encoded:
-            return
-        corpus = EncodedCorpus(encoded, PIECE_TOKENS)
-        yield from stretches(corpus, position, options, plan, n_threads, 1, (begin, done), part)
+    @property
+    def start(self) -> Position:
+        """As it was when the latest round began."""
+        return self._now[0]
+
+    def update(self, **changes: Any) -> None:
+        self._now = dataclasses.replace(self.start, **changes), self._now[1]
+
+    def follow(self, options: Options) -> None:
+        """From here on, fall as if the run had had these rates."""
+        self.update(first_alpha=options.first_alpha, last_alpha=options.last_alpha)
+
+    def begin_round(self, work: Round | None) -> None:
+        self._now = self.position, work
+
+    def end_round(self, loss: float) -> None:
+        n_done, loss = self.start.n_rounds_done + 1, self.start.epoch_loss + loss
+        ended = dataclasses.replace(self.start, n_rounds_done=n_done, n_pieces_done=0)
+        self._now = dataclasses.replace(ended, epoch_loss=loss), None
+
+    @property
+    def highest_alpha(self) -> float:
+        return max(self.start.first_alpha, self.start.last_alpha)
+
+    def alphas(self, shares_of_epoch: Any) -> Any:
+        now = self.start
+        done = (now.epoch + np.minimum(shares_of_epoch, 1)) / now.epochs
+        return now.first_alpha + (now.last_alpha - now.first_alpha) * done
+
+    def rounds(
+        self,
+        corpus: EncodedCorpus,
+        span: tuple[float, float],
+        part: int,
+        n_rounds: int,
+        in_order: bool,
+        chunk_tokens: int,
+        n_threads: int,
+    ) -> Iterator[Round]:
+        """A pass over a corpus, which is this span of the epoch.
+
+        Its draws follow from the seed, the epoch and the part (of a re-read corpus, or a rank's).
+        """
+        now, n_pieces = self.start, len(corpus.bounds) - 1
+        random = np.random.default_rng([now.seed, now.n_earlier_epochs + now.epoch, part])
+        seed = int(random.integers(1 << 63))
+        order = np.arange(n_pieces) if in_order else spread_order(n_pieces)
+        n_parts = corpus.pieces_per_bound
+        chunk = chunk_tokens * n_pieces * n_parts // max(corpus.length, 1)
+        most = n_pieces * n_parts // (n_rounds * n_threads * tuning.LEAST_CHUNKS)
+        n_before = 0
+        for first, last in itertools.pairwise(np.arange(n_rounds + 1) * n_pieces // n_rounds):
+            starts, stops = corpus.bounds[order[first:last]], corpus.bounds[order[first:last] + 1]
+            corpus.read_ahead(starts, stops)  # a run asks for each round during the one before
+            if n_parts > 1:  # a large corpus is read in long pieces, and trained in short ones
+                cuts = starts[:, None] + np.outer(stops - starts, np.arange(n_parts + 1)) // n_parts
+                mixed = slice(None) if in_order else spread_order(len(starts) * n_parts)
+                starts, stops = cuts[:, :-1].ravel()[mixed], cuts[:, 1:].ravel()[mixed]
+            done = n_before + np.append(0, np.cumsum(stops - starts))
+            shares = span[0] + (span[1] - span[0]) * (done / max(corpus.length, 1))
+            n_before = done[-1]
+            yield Round(
+                *(corpus.tokens, corpus.length, starts, stops, self.alphas(shares), seed),
+                *(max(1, min(chunk, most)), (shares[0], shares[-1]), corpus),
+            )

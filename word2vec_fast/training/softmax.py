@@ -7,14 +7,9 @@ import numpy as np
 
 from word2vec_fast.kernels._round import Round
 from word2vec_fast.kernels._windows import Windows
+from word2vec_fast.training import tuning
 from word2vec_fast.training.plan import Plan
 from word2vec_fast.training.weights import Weights
-
-MAX_WORDS = 50_000  # every step reads and writes every output row
-MAX_BATCH = 256
-# A batch adds up its gradients, which is stable only while alpha times the targets
-# that fall on the likeliest word stays small.
-MAX_STEP_ON_ONE_WORD = 0.25
 
 
 def softmax_gradients(
@@ -72,7 +67,7 @@ class SoftmaxWorker:
         uses = np.bincount(self._input_rows(np.arange(len(centres)), centres)[1])
         overlap = n_near * (uses @ uses) / uses.sum() / len(windows)
         load = max(alpha * max(top_share * (n_near if self._plan.skip_gram else 1), overlap), 1e-9)
-        size = int(np.clip(MAX_STEP_ON_ONE_WORD / load, 1, MAX_BATCH))
+        size = int(np.clip(tuning.SOFTMAX_STEP_ON_ONE_WORD / load, 1, tuning.SOFTMAX_BATCH))
         n_examples, loss = 0, 0.0
         for start in range(0, len(windows), size):
             if work.is_cancelled:

@@ -1,11 +1,14 @@
 """The matrices as the kernel needs them: checked, writable, aligned and padded."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from word2vec_fast.kernels._copies import Pages
+from word2vec_fast.options import Options
+from word2vec_fast.parameters import Parameters
 from word2vec_fast.system.memory import CACHE_LINE, aligned_zeros, padded_width
 from word2vec_fast.system.threads import for_slabs
 
@@ -13,20 +16,26 @@ from word2vec_fast.system.threads import for_slabs
 DIVERGED = 1e6
 
 
-def as_trainable(name: str, array: object, shape: tuple[int, int]) -> np.ndarray:
+def as_trainable(
+    name: str, array: object, shape: tuple[int, int], learns: bool = True
+) -> np.ndarray:
     """The array itself if it can be trained in place, or else a copy that can."""
     if not isinstance(array, np.ndarray) or array.shape != shape or array.dtype.kind not in "fiu":
         found = f"{array.dtype}{array.shape}" if isinstance(array, np.ndarray) else repr(array)
         raise ValueError(f"{name} must be a real array of shape {shape}, not {found:.60}")
-    return np.require(array, np.float32, ["C_CONTIGUOUS", "WRITEABLE", "ALIGNED"])
+    return np.require(array, np.float32, ["C", "A", "W"] if learns else ["C", "A"])
 
 
-def working_copy(matrix: np.ndarray, is_paged: bool, workers: int) -> Any:
+def _working_copy(matrix: np.ndarray, is_paged: bool, workers: int) -> Any:
     """A padded copy, `Pages` of one, or the matrix itself if its rows already fill cache lines."""
     n_rows, size = matrix.shape
     if is_paged:
         return Pages(matrix)
-    if size == padded_width(size) and matrix.ctypes.data % CACHE_LINE == 0:
+    if (
+        size == padded_width(size)
+        and matrix.ctypes.data % CACHE_LINE == 0
+        and matrix.flags.writeable
+    ):
         return matrix
     copy = aligned_zeros(n_rows, padded_width(size))
     for_slabs(lambda rows: np.copyto(copy[rows, :size], matrix[rows]), matrix, workers)
@@ -43,6 +52,7 @@ class Weights:
     bags: tuple[np.ndarray, np.ndarray] | None = None  # (offsets, input rows) by word
     # (the caller's array, its rows, their working copy)
     origins: list[tuple[np.ndarray, slice | np.ndarray, np.ndarray]] = field(default_factory=list)
+    after_writing: Callable[[], None] = lambda: None
 
     def is_sane(self) -> bool:
         copies = (_rows_and_values(rows, working)[1] for _, rows, working in self.origins)
@@ -50,15 +60,70 @@ class Weights:
 
     def write_back(self, and_close: bool = False) -> None:
         """Closing frees each copy before the next is written, which lowers the peak."""
-        origins = self.origins if and_close else list(self.origins)
         if and_close:
             del self.inputs, self.word_outputs, self.node_outputs
-        while origins:
-            original, rows, working = origins.pop(0)
+        for _ in range(len(self.origins)):
+            original, rows, working = self.origins[0]
             if working is not original:
                 rows, working = _rows_and_values(rows, working)
                 original[rows] = working[:, : self.vector_size]
+            self.origins = self.origins[1:] + self.origins[: 0 if and_close else 1]
+        self.after_writing()
 
 
 def _rows_and_values(rows: slice | np.ndarray, working: Any) -> tuple[Any, np.ndarray]:
     return working.met() if isinstance(working, Pages) else (rows, working)
+
+
+def _locks(inputs: Parameters, matrix: str, n_rows: int) -> np.ndarray:
+    factors = np.asarray(inputs.get(f"{matrix}_lockf"), np.float32)
+    if factors.shape not in ((1,), (n_rows,)) or not np.isfinite(factors).all():
+        raise ValueError(
+            f"{matrix}_lockf must hold 1 or {n_rows} finite numbers, not {factors.shape}"
+        )
+    return np.broadcast_to(factors, n_rows)
+
+
+def open_weights(
+    inputs: Parameters, outputs: Parameters, options: Options, is_paged: bool, learns: bool = True
+) -> Weights:
+    """Unless they learn, the caller's arrays stay the same objects, mapped or not."""
+    n_words, size = len(inputs.vocabulary), options.vector_size
+    origins: list[Any] = []
+
+    def checked(owner: Parameters, name: str, n_rows: int = n_words) -> np.ndarray:
+        matrix = as_trainable(name, owner.get(name), (n_rows, size), learns)
+        if learns:
+            owner.arrays[name] = matrix
+        return matrix
+
+    def working(owner: Parameters, name: str) -> Any:
+        matrix = checked(owner, name)
+        origins.append((matrix, slice(None), _working_copy(matrix, is_paged, options.workers)))
+        return origins[-1][2]
+
+    if inputs.has_ngrams:
+        # Only the buckets that the vocabulary uses are copied, after the words' own rows.
+        own = checked(inputs, "vectors_vocab")
+        ngrams = checked(inputs, "vectors_ngrams", len(inputs.arrays["vectors_ngrams"]))
+        offsets, buckets = inputs.bags()
+        used, rows = np.unique(buckets, return_inverse=True)
+        both = aligned_zeros(n_words + len(used), padded_width(size))
+        both[:n_words, :size], both[n_words:, :size] = own, ngrams[used]
+        origins += [(own, slice(None), both[:n_words]), (ngrams, used, both[n_words:])]
+        bag_rows = np.insert(rows + n_words, offsets[:-1], np.arange(n_words)).astype(np.int32)
+        bags = offsets + np.arange(n_words + 1), bag_rows
+        weights = Weights(size, both, bags=bags, after_writing=inputs.derive_vectors)
+        ngram_locks = _locks(inputs, "vectors_ngrams", len(ngrams))[used]
+        locks = np.append(_locks(inputs, "vectors_vocab", n_words), ngram_locks)
+    else:
+        weights, locks = (
+            Weights(size, working(inputs, "vectors")),
+            _locks(inputs, "vectors", n_words),
+        )
+    weights.locks, weights.origins = None if (locks == 1).all() else np.array(locks), origins
+    for name in options.outputs:
+        setattr(
+            weights, "node_outputs" if name == "syn1" else "word_outputs", working(outputs, name)
+        )
+    return weights

@@ -1,23 +1,32 @@
 """Scoring vectors on analogies and on human judgements of word pairs."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from word2vec_fast.formats.questions import Section
 from word2vec_fast.kernels import search as loops
 from word2vec_fast.vectors import search
-from word2vec_fast.vectors.store import VectorStore
+
+if TYPE_CHECKING:
+    from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 
 Fold: TypeAlias = Callable[[str], str]
+_MULTIPLIES = {
+    "most_similar": False,
+    "3CosAdd": False,
+    "most_similar_cosmul": True,
+    "3CosMul": True,
+}
 _QUESTIONS_AT_ONCE = 20_000  # bounds the distinct words whose similarities are held
 
 
-class _Lookup:
+class Lookup:
     """Folded words to their first row."""
 
-    def __init__(self, store: VectorStore, n_rows: int | None, fold: Fold) -> None:
+    def __init__(self, store: "KeyedVectors", n_rows: int | None, fold: Fold) -> None:
+        self.fold = fold
         self.words = [fold(str(key)) for key in store.index_to_key[:n_rows]]
         self.matrix = store.vectors[: len(self.words)]
         self.row_of = dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
@@ -46,19 +55,13 @@ def _answers(
 
 
 def grade_analogies(
-    store: VectorStore,
-    sections: list[Section],
-    n_rows: int | None,
-    fold: Fold,
-    multiply: bool = False,
-    as_c_tool: bool = False,
+    lookup: Lookup, sections: list[Section], multiply: bool = False, as_c_tool: bool = False
 ) -> list[list[tuple[tuple[str, ...], bool | None]]]:
     """Each folded question with its verdict; None if it has an unknown word.
 
     The C tool lets a case variant of an input win, and needs a positive score.
     """
-    lookup = _Lookup(store, n_rows, fold)
-    asked = [tuple(map(fold, words)) for section in sections for words in section.questions]
+    asked = [tuple(map(lookup.fold, words)) for section in sections for words in section.questions]
     rows = np.array([lookup.row_of.get(w, -1) for words in asked for w in words], np.int64)
     rows = rows.reshape(-1, 4)
     known = np.flatnonzero((rows >= 0).all(axis=1))
@@ -74,17 +77,34 @@ def grade_analogies(
     return [[next(graded) for _ in section.questions] for section in sections]
 
 
+def report_analogies(
+    lookup: Lookup, sections: list[Section], method: str, counts_unknown: bool
+) -> tuple[float, list[dict[str, Any]]]:
+    if method not in _MULTIPLIES:
+        raise ValueError(f"similarity_function must be one of {', '.join(_MULTIPLIES)}")
+    graded = grade_analogies(lookup, sections, _MULTIPLIES[method])
+    wrong = (False, None) if counts_unknown else (False,)
+    names = [section.name for section in sections] + ["Total accuracy"]
+    everything = [answer for answers in graded for answer in answers]
+    results: list[dict[str, Any]] = [
+        {
+            "section": name,
+            "correct": [question for question, verdict in answers if verdict],
+            "incorrect": [question for question, verdict in answers if verdict in wrong],
+        }
+        for name, answers in zip(names, [*graded, everything], strict=True)
+    ]
+    n_correct, n_incorrect = len(results[-1]["correct"]), len(results[-1]["incorrect"])
+    return n_correct / max(n_correct + n_incorrect, 1), results
+
+
 def correlate_word_pairs(
-    store: VectorStore,
-    pairs: list[tuple[str, str, float]],
-    n_rows: int | None,
-    fold: Fold,
-    keep_unknown: bool,
+    lookup: Lookup, pairs: list[tuple[str, str, float]], keep_unknown: bool
 ) -> tuple[Any, Any, float]:
     """(Pearson, Spearman, percentage of pairs with an unknown word)."""
     from scipy import stats
 
-    lookup = _Lookup(store, n_rows, fold)
+    fold = lookup.fold
     rows = np.array([[lookup.row_of.get(fold(w), -1) for w in pair[:2]] for pair in pairs], int)
     is_known = (rows.reshape(-1, 2) >= 0).all(axis=1)
     if is_known.sum() < 2:

@@ -12,7 +12,13 @@ def load_vectors(
     unicode_errors: str = "strict",
     encoding: str = "utf-8",
 ) -> KeyedVectors:
-    """Read a native, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe."""
+    """Read a native, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe.
+
+    Parameters
+    ----------
+    path, limit, unicode_errors, encoding
+        As for `KeyedVectors.load_word2vec_format`.
+    """
     head = b""
     if not files.is_pipe(path):
         with files.reading(path) as stream:

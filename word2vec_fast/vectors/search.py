@@ -1,6 +1,7 @@
 """Cosine search over a matrix, a block at a time, so that it is never copied whole."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ def unit(matrix: np.ndarray) -> np.ndarray:
     return np.where(scales[..., None] > 0, matrix, 0) * scales[..., None]
 
 
-def cosine(first: np.ndarray, second: np.ndarray) -> np.float32:
+def cosine(first: np.ndarray, second: np.ndarray) -> Any:
     first, second = first.astype(np.float64), second.astype(np.float64)
     squares = first.dot(first) * second.dot(second)
     return np.float32(first.dot(second) / squares**0.5 if 0 < squares < np.inf else 0)

@@ -1,0 +1,1 @@
+"""All that exists for the sake of gensim and of programs that were written for it."""

@@ -1,0 +1,9 @@
+from . import callbacks as callbacks
+from . import fasttext as fasttext
+from . import keyedvectors as keyedvectors
+from . import phrases as phrases
+from . import word2vec as word2vec
+from .fasttext import FastText as FastText
+from .keyedvectors import KeyedVectors as KeyedVectors
+from .phrases import Phrases as Phrases
+from .word2vec import Word2Vec as Word2Vec

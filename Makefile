@@ -4,6 +4,7 @@ BIN := $(VENV)/bin
 # Some tools start others by name: cython-lint runs pycodestyle.
 export PATH := $(abspath $(BIN)):$(PATH)
 COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
+STUBS := $(shell find word2vec_fast -name '_[a-z]*.pyi')
 
 .PHONY: demo test lint sanitize
 
@@ -18,6 +19,7 @@ lint: $(VENV)/built $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter-out %.h,$(COMPILED))
 	$(BIN)/mypy
+	$(BIN)/stubtest --mypy-config-file pyproject.toml $(subst /,.,$(basename $(STUBS)))
 
 # The kernel and parser tests, on a separate build with bounds checks and sanitizers. Needs GCC.
 sanitize: $(VENV)/built $(VENV)/with-test $(VENV)/with-lint

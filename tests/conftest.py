@@ -1,5 +1,6 @@
 import io
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,12 @@ from support import topic_sentences
 
 from word2vec_fast import KeyedVectors, kernels
 from word2vec_fast.system import threads
+
+
+@pytest.fixture(autouse=True)
+def own_temporary_folder(tmp_path_factory, monkeypatch):
+    """Outputs that cannot be delivered are kept there."""
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path_factory.getbasetemp()))
 
 
 @pytest.fixture(params=["avx512", "avx2", "baseline"])

@@ -120,12 +120,19 @@ class Tally:
             kept = kept[np.argsort(-counts[kept], kind="stable")]
         return self.keys_at(kept), counts[kept]
 
-    def nothing_kept(self, min_count: int) -> RuntimeError:
+    def nothing_kept(self, min_count: int, max_words: int | None = None) -> RuntimeError:
         highest = int(self.table.counts.max(initial=0))
         if not len(self.table):
             cause = f"the corpus is empty, so lowering {named('min_count')} will not help"
+        elif highest >= self.effective_min_count(min_count, max_words):
+            return RuntimeError("trim_rule discarded every word that is common enough")
         elif highest >= min_count:
-            cause = "every word that does was discarded"
+            return RuntimeError(
+                f"{named('max_final_vocab', max_words)} leaves no word: more than that are tied at "
+                f"the highest count ({highest}), and tied words stay or go together; raise it"
+            )
+        elif self.is_approximate:
+            cause = f"raise {named('max_vocab_size')}, or lower {named('min_count')}"
         else:
             cause = f"lower {named('min_count')}"
             if self.n_words == self.n_sentences:

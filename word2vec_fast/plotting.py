@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from word2vec_fast.keys import Key
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 
@@ -36,7 +36,7 @@ def _finished(axes: Any, output: files.FilePath | None) -> Any:
     # Without this, a notebook shows the figure only after pyplot has been used.
     axes.figure._repr_png_ = functools.partial(_png, axes.figure)
     if output is not None:
-        with files.writing(output) as out:
+        with outputs.writing(output) as out:
             axes.figure.savefig(out, format=os.path.splitext(output)[1][1:] or "png")
     return axes.figure
 

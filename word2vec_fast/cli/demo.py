@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from word2vec_fast.models.word2vec import Word2Vec
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _EXAMPLES = ("socket", "thread", "float", "directory", "monday", "error")
@@ -23,11 +23,11 @@ def standard_library_paragraphs() -> Iterator[list[str]]:
 
 
 def run(corpus: str | None, output: str) -> None:
-    files.check_writable(output, [corpus] if corpus else [])
+    outputs.check_writable(output, files.files_under(corpus) if corpus else [])
     print(f"Training skip-gram on {corpus or 'the source of the Python standard library'}")
     sentences, epochs = (None, 5) if corpus else (standard_library_paragraphs(), 15)
     model = Word2Vec(sentences, corpus, sg=1, epochs=epochs, progress=True)
-    model.wv.save_word2vec_format(output, binary=True)
+    outputs.write_or_keep(output, lambda path: model.wv.save_word2vec_format(path, binary=True))
     print(
         f"{model.corpus_total_words:,} words, {epochs} epochs, {model.total_train_time:.1f} s. "
         f"{len(model.wv):,} vectors are in {output}\n"

@@ -1,12 +1,11 @@
 """The C tools' `-flag value` arguments. argparse cannot do this: the first of a repeat wins."""
 
 import difflib
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from word2vec_fast.cli.console import ContractError
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 
 HELP_FLAGS = ("--help", "-help", "-h")
 
@@ -68,15 +67,13 @@ def parse(arguments: list[str], flags: list[Flag]) -> dict[str, Any]:
 
 def corpus_files(train: str | None) -> list[str]:
     """What `-train` names: a file, a pipe, or a folder of files."""
-    if train is None or not (files.is_remote(train) or os.path.exists(train)):
+    if train is None or not files.exists(train):
         raise ContractError("ERROR: training data file not found!")
-    from word2vec_fast.corpus.readers import PathLineSentences
-
-    return PathLineSentences(train).input_files
+    return files.files_under(train)
 
 
-def check_outputs(values: dict[str, Any], outputs: list[str], inputs: list[str]) -> None:
+def check_outputs(values: dict[str, Any], flags: list[str], inputs: list[str]) -> None:
     """Before any work: each output can be written, and would destroy no other file of the run."""
-    targets = [values[flag] for flag in outputs if values[flag] is not None]
+    targets = [values[flag] for flag in flags if values[flag] is not None]
     for i, target in enumerate(targets):
-        files.check_writable(target, inputs + targets[:i])
+        outputs.check_writable(target, inputs + targets[:i])

@@ -1,7 +1,6 @@
 """The `distance` and `word-analogy` commands."""
 
 import io
-import os
 import sys
 from collections.abc import Iterator
 
@@ -16,7 +15,7 @@ N_NEIGHBOURS = 40
 
 def open_vectors(path: str, limit: int | None = None) -> KeyedVectors:
     """Vectors whose keys are all text, as typed words are."""
-    if not (files.is_remote(path) or os.path.exists(path)):
+    if not files.exists(path):
         raise ContractError("Input file not found", 255)
     return load_vectors(path, limit, text.RAW_BYTES.errors).with_text_keys()
 

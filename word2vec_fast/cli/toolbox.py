@@ -8,7 +8,7 @@ from typing import Any
 from word2vec_fast import __version__, plotting
 from word2vec_fast.cli.console import command
 from word2vec_fast.formats.questions import is_analogy_set
-from word2vec_fast.system import files, text
+from word2vec_fast.system import files, outputs, text
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 from word2vec_fast.vectors.loading import load_vectors
 
@@ -72,7 +72,7 @@ def _convert(given: argparse.Namespace) -> None:
     target = given.to or _FORMAT_OF_SUFFIX.get(suffix)
     if target is None:
         raise ValueError(f"pass --to, or end the output's name in {', '.join(_FORMAT_OF_SUFFIX)}")
-    files.check_writable(given.output, [given.file])
+    outputs.check_writable(given.output, [given.file])
     if target == "native":
         _vectors(given).save(given.output)
     else:
@@ -82,7 +82,7 @@ def _convert(given: argparse.Namespace) -> None:
 
 
 def _plot(given: argparse.Namespace) -> None:
-    files.check_writable(given.output, [given.file])
+    outputs.check_writable(given.output, [given.file])
     if given.loss:
         from word2vec_fast.models.word2vec import Word2Vec
 

@@ -5,7 +5,7 @@ from word2vec_fast.cli.console import command
 from word2vec_fast.cli.flags import Flag, path
 from word2vec_fast.models.word2phrase import PhrasedText
 from word2vec_fast.options import checked_integer, checked_real
-from word2vec_fast.system import files
+from word2vec_fast.system import outputs
 
 FLAGS = [
     Flag("-train", path, None, "the corpus: a file (plain or compressed), a pipe or a folder"),
@@ -46,7 +46,7 @@ def main(arguments: list[str]) -> None:
         print(f"\nVocab size (unigrams + bigrams): {n_entries}")
         print(f"Words in train file: {n_words}", flush=True)
     n_written = 0
-    with files.writing(values["-output"]) as out:
+    with outputs.writing(values["-output"]) as out:
         for part, n_more in phrased.joined(min_count, threshold):
             out.write(part)
             if debug >= 2 and (n_written + n_more) // MILLION > n_written // MILLION:

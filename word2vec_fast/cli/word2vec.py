@@ -1,7 +1,6 @@
 """The `word2vec` command."""
 
 import dataclasses
-import os
 import time
 import warnings
 from collections.abc import Callable
@@ -19,7 +18,7 @@ from word2vec_fast.models.fasttext import FastText
 from word2vec_fast.models.running import CHECKPOINT_SECONDS
 from word2vec_fast.models.word2vec import Word2Vec
 from word2vec_fast.options import checked_integer, checked_real
-from word2vec_fast.system import text
+from word2vec_fast.system import files, outputs, text
 from word2vec_fast.training import distributed
 from word2vec_fast.training.progress import Report
 from word2vec_fast.training.ranks import ranks_of
@@ -122,15 +121,16 @@ def _run(values: dict[str, Any], comm: Any) -> None:
     debug = values["-debug"] if is_first_rank else 0
     if is_first_rank:
         print(f"Starting training using file {values['-train'] or ''}", flush=True)
-    if values["-read-vocab"] is not None and not os.path.exists(values["-read-vocab"]):
+    if values["-read-vocab"] is not None and not files.exists(values["-read-vocab"]):
         raise ContractError("Vocabulary file not found")
     corpus = flags.corpus_files(values["-train"])
     if is_first_rank:
         flags.check_outputs(values, ["-output", "-save-vocab", "-checkpoint"], corpus)
-        flags.check_outputs(values, ["-output", "-checkpoint"], [values["-read-vocab"] or ""])
+        if values["-read-vocab"] is not None:
+            flags.check_outputs(values, ["-output", "-checkpoint"], [values["-read-vocab"]])
 
     trains = values["-output"] is not None or checkpoint is not None
-    resumes = ranks.from_first(bool(values["-resume"]) and os.path.exists(checkpoint))
+    resumes = ranks.from_first(is_first_rank and values["-resume"] and files.exists(checkpoint))
     if resumes:
         model = _checkpointed(model, checkpoint, comm)
     elif values["-read-vocab"] is not None:
@@ -155,6 +155,8 @@ def _run(values: dict[str, Any], comm: Any) -> None:
     )
     if is_first_rank and values["-output"] is not None:
         _write(model, words, values)
+    if model._checkpoint_error:
+        raise model._checkpoint_error
 
 
 def _checkpointed(wanted: Word2Vec, checkpoint: str, comm: Any) -> Word2Vec:
@@ -173,11 +175,15 @@ def _write(model: Word2Vec, words: list[str], values: dict[str, Any]) -> None:
     model.syn1 = model.syn1neg = None  # makes room for the copy
     matrix = np.vstack([model.wv.vectors[:1], model.wv.vectors])
     fill_at_random(matrix[:1], model.options, NO_WORD_STREAM)
-    if values["-classes"]:
-        word_counts.write(values["-output"], words, word_classes(matrix, values["-classes"]))
-    else:
-        style: word2vec_writer.Style = "binary" if values["-binary"] else "c-text"
-        word2vec_writer.write(values["-output"], words, matrix, style, len(words))
+    style: word2vec_writer.Style = "binary" if values["-binary"] else "c-text"
+
+    def write(path: files.FilePath) -> None:
+        if values["-classes"]:
+            word_counts.write(path, words, word_classes(matrix, values["-classes"]))
+        else:
+            word2vec_writer.write(path, words, matrix, style, len(words))
+
+    outputs.write_or_keep(values["-output"], write)
 
 
 def _count_printer() -> Callable[[int], None]:

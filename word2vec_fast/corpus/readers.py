@@ -1,7 +1,6 @@
 """Corpora that are read on the compiled path. Each is also an iterable of sentences."""
 
 import io
-import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -19,7 +18,8 @@ class LineSentence:
     Parameters
     ----------
     source
-        A path, a list of paths, or an open file.
+        A path, a list of paths, or an open file. A folder stands for all the files under it
+        that are not hidden, in order of name.
     max_sentence_length
         Split longer lines; None never does.
     limit
@@ -50,7 +50,8 @@ class LineSentence:
     @property
     def input_files(self) -> list[Any]:
         """The files, in the order in which they are read."""
-        return list(self.source) if isinstance(self.source, list | tuple) else [self.source]
+        sources = self.source if isinstance(self.source, list | tuple) else [self.source]
+        return [file for source in sources for file in files.files_under(source)]
 
     def __iter__(self) -> Iterator[list[Key]]:
         return sentences_of(self._blocks(workers=1))
@@ -77,17 +78,7 @@ class LineSentence:
 
 
 class PathLineSentences(LineSentence):
-    """Like `LineSentence`, with its arguments, for a folder's files in order of name.
-
-    Hidden ones are left out.
-    """
-
-    @property
-    def input_files(self) -> list[Any]:
-        if not os.path.isdir(self.source):
-            return [self.source]
-        names = sorted(name for name in os.listdir(self.source) if not name.startswith("."))
-        return [os.path.join(self.source, name) for name in names]
+    """`LineSentence`, by the name that gensim has for a folder's files."""
 
 
 class Text8Corpus(LineSentence):

@@ -91,10 +91,8 @@ def _reader_for(corpus_file: Any, decoding: text.Decoding) -> readers.LineSenten
     for source in reader.input_files:
         if not (files.is_path(source) or hasattr(source, "read")):
             raise TypeError(f"corpus_file takes a path or a list of paths, not {source!r:.60}")
-        if files.is_path(source) and not files.is_remote(source):
-            os.stat(
-                os.path.expanduser(source)
-            )  # a missing last file must not wait for the others to be read
+        if (path := files.local_path(source)) is not None:
+            os.stat(path)  # a missing last file must not wait for the others to be read
     return reader
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from word2vec_fast.kernels import _rows
 from word2vec_fast.keys import Key
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 from word2vec_fast.system.threads import ordered_map
 
 Style = Literal["binary", "text", "c-text"]
@@ -60,7 +60,7 @@ def write(
         values = np.ascontiguousarray(matrix[rows if order is None else order[rows]], np.float32)
         return _rows.format_rows(words[rows], values, style)
 
-    with files.writing(path, append) as out:
+    with outputs.writing(path, append) as out:
         if n_rows_in_header is not None:
             out.write(f"{n_rows_in_header} {matrix.shape[1]}\n".encode())
         for data in ordered_map(batch, range(0, len(words), step)):

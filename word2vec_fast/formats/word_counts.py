@@ -6,7 +6,7 @@ import numpy as np
 
 from word2vec_fast.formats.word2vec_writer import encoded_keys
 from word2vec_fast.keys import Key
-from word2vec_fast.system import files, text
+from word2vec_fast.system import files, outputs, text
 
 
 def read(source: files.Source, decoding: text.Decoding = text.UTF8) -> dict[str, int]:
@@ -29,5 +29,5 @@ def write(
     path: files.FilePath, keys: Sequence[Key], numbers: np.ndarray, append: bool = False
 ) -> None:
     pairs = zip(encoded_keys(keys, allow_spaces=True), numbers.tolist(), strict=True)
-    with files.writing(path, append) as out:
+    with outputs.writing(path, append) as out:
         out.write(b"".join(b"%s %d\n" % pair for pair in pairs))

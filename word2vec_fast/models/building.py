@@ -109,7 +109,7 @@ def adopt(
         old_counts = model.wv.expandos.get("count", 0) + tally.counts_of(old_keys)
         keys, counts = [keys[i] for i in new], np.append(old_counts, counts[new])
     if not len(counts):
-        raise tally.nothing_kept(bar)
+        raise tally.nothing_kept(least, model.max_final_vocab)
     start_words(model, keys, counts)
     model.effective_min_count = bar
     model.corpus_total_words = tally.n_words - n_break_words

@@ -3,14 +3,16 @@
 import contextlib
 import dataclasses
 import time
+import warnings
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from word2vec_fast.interop.spellings import refuse_gensim_hooks
 from word2vec_fast.models import building
 from word2vec_fast.models.callbacks import StopTraining
 from word2vec_fast.options import checked_integer, checked_real
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 from word2vec_fast.training.position import Extent, Position
 from word2vec_fast.training.progress import Report, progress_bar
 from word2vec_fast.training.ranks import Ranks
@@ -68,7 +70,7 @@ def run(
         hooks = hooks._replace(checkpoint=None)
     source = model._recorded.take(*corpus) or building.open_shard(model, *corpus, ranks)
     if hooks.checkpoint is not None:
-        files.check_writable(hooks.checkpoint, source.paths)
+        outputs.check_writable(hooks.checkpoint, source.paths)
     shared = dataclasses.replace(model.options, workers=1, progress=None, seed=0)
     ranks.require_same("options", (shared, schedule.start.measures_loss))
     ranks.require_same("vocabularies", model.wv.index_to_key)
@@ -79,6 +81,7 @@ def run(
         was_pretrained=model._beginning.was_pretrained or model._beginning.pretrained is not None
     )
     schedule.follow(model.options)
+    model._checkpoint_error = None
     trainer = Trainer(model._data, model.options, source, schedule, ranks)
     del source
     with progress_bar(False if ranks.rank or hooks.report else model.progress) as bar:
@@ -141,7 +144,18 @@ class _Answers:
         return bool(self.ranks.total(stops))
 
     def _checkpoint(self, after_seconds: float) -> None:
-        if self.hooks.checkpoint is not None and time.monotonic() - self.saved_at >= after_seconds:
+        """A failure here must not cost the run that the checkpoint is there to protect."""
+        model, path = self.model, self.hooks.checkpoint
+        if path is None or time.monotonic() - self.saved_at < after_seconds:
+            return
+        earlier, model._checkpoint_error = model._checkpoint_error, None
+        try:
             with self.trainer.settled(if_sane=True):
-                self.model.save(self.hooks.checkpoint)
-            self.saved_at = time.monotonic()
+                outputs.write_or_keep(path, model.save)
+        except OSError as error:
+            model._checkpoint_error = error.with_traceback(None)
+            warnings.warn(f"the checkpoint failed: {error}", stacklevel=2)
+        is_newer = isinstance(model._checkpoint_error, outputs.Undelivered | None)
+        if isinstance(earlier, outputs.Undelivered) and is_newer:
+            Path(earlier.kept).unlink(missing_ok=True)
+        self.saved_at = time.monotonic()

@@ -19,7 +19,7 @@ from word2vec_fast.interop import spellings
 from word2vec_fast.keys import Key, as_tokens
 from word2vec_fast.models import building, running
 from word2vec_fast.options import Options
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 from word2vec_fast.training import measuring, trainable
 from word2vec_fast.training.progress import Report
 from word2vec_fast.training.ranks import Ranks, ranks_of
@@ -228,7 +228,7 @@ class Word2Vec:
             )
             options.check_objective()
             if given["checkpoint"] is not None:
-                files.check_writable(given["checkpoint"])
+                outputs.check_writable(given["checkpoint"])
             self.__setstate__({"options": options, "wv": self._vectors_type(options.vector_size)})
             self.comm, self.comment = given["comm"], given["comment"]
             self._beginning = building.Beginning(given["trim_rule"], pretrained, freeze)
@@ -252,6 +252,7 @@ class Word2Vec:
         self._schedule = Schedule(position) if position else None  # of an unfinished run
         self._beginning, self._hooks = building.Beginning(), running.Hooks()
         self._lock, self._recorded = threading.Lock(), building.Recorded()
+        self._checkpoint_error: OSError | None = None
         self.comm = None
         self.bytes_sent = 0  # by this rank, in the latest run
         self.raw_vocab: dict[Key, int] = {}
@@ -266,16 +267,8 @@ class Word2Vec:
     def _state(self) -> dict[str, Any]:
         """Call it while the parameters are settled."""
         self._data.vocabulary.check_unmoved()
-        unstored = {
-            "_wv",
-            "_data",
-            "_schedule",
-            "_hooks",
-            "_lock",
-            "_recorded",
-            "comm",
-            "raw_vocab",
-        }
+        unstored = {"_wv", "_data", "_schedule", "_hooks", "_lock", "_recorded"}
+        unstored |= {"_checkpoint_error", "comm", "raw_vocab"}
         names = (vars(self).keys() - unstored) | {"wv", "syn1neg", "syn1", *storage.HISTORY}
         return {name: getattr(self, name) for name in names} | {
             "_tree": self._data.vocabulary.tree,

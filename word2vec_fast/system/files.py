@@ -1,25 +1,40 @@
-"""Opening plain, compressed and remote files, and writing them without risk to the old one."""
+"""Where a path or URL points, and reading plain, compressed and remote files."""
 
 import contextlib
-import errno
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from typing import IO, Any, TypeAlias
+from urllib.parse import unquote
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | IO[Any]
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _DESCRIPTOR_PATHS = ("/dev/stdin", "/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+_URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_FILE_URL = re.compile(r"file://(localhost(?=/))?", re.IGNORECASE)
 
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
+def local_path(source: Any) -> str | None:
+    """None for a remote file or an open one. Every location is resolved here."""
+    if not is_path(source):
+        return None
+    path = os.fspath(source)
+    if found := _FILE_URL.match(path):
+        path = unquote(path[found.end() :], errors="surrogateescape")
+    return None if _URL.match(path) else os.path.expanduser(path)
+
+
 def name_of(source: Any) -> str:
-    return os.fspath(source) if is_path(source) else str(getattr(source, "name", "the stream"))
+    """For messages, so without a URL's password."""
+    if not is_path(source):
+        return str(getattr(source, "name", "the stream"))
+    return re.sub(r"://[^/]*:[^@]*@", "://", os.fspath(source))
 
 
 def compression_of(path: FilePath) -> str:
@@ -27,35 +42,70 @@ def compression_of(path: FilePath) -> str:
     return suffix if suffix in COMPRESSED_SUFFIXES else ""
 
 
-def is_remote(path: FilePath) -> bool:
-    return "://" in os.fspath(path)
-
-
-def is_pipe(path: FilePath) -> bool:
-    """True for what can only be read or written once, in order."""
+def is_pipe(source: Any) -> bool:
+    """True for a path that can only be read or written once, in order."""
+    path = local_path(source) or ""
     is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return is_special or os.fspath(path).startswith(_DESCRIPTOR_PATHS)
+    return is_special or path.startswith(_DESCRIPTOR_PATHS)
 
 
 def plain_size(source: Any) -> int | None:
     """The size of an uncompressed local file; None for anything else."""
-    path = os.path.expanduser(source) if is_path(source) else ""
+    path = local_path(source) or ""
     return os.path.getsize(path) if os.path.isfile(path) and not compression_of(path) else None
 
 
-@contextlib.contextmanager
-def reading(source: Any) -> Iterator[IO[Any]]:
-    """Open a path for bytes. An open file is passed through, and left open."""
-    if not is_path(source):
-        yield source
-    elif not (compression_of(source) or is_remote(source)):
-        with open(os.path.expanduser(source), "rb") as stream:
-            yield stream
-    else:
-        import smart_open
+def opened(path: FilePath, mode: str, compression: str = "") -> IO[bytes]:
+    local = local_path(path)
+    if local is not None and not compression:
+        return open(local, mode)
+    import smart_open
 
-        with smart_open.open(os.fspath(source), "rb") as stream:
-            yield stream
+    try:
+        name = os.path.abspath(local) if local else os.fspath(path)
+        return smart_open.open(name, mode, compression=compression or "disable")
+    except ImportError as error:
+        raise ImportError(f"{name_of(path)} needs another package: {error}") from error
+    except Exception as error:  # each transport has its own
+        if local:
+            raise
+        is_absent = re.search("NoSuchKey|NotFound|404 Client|error_perm..550", repr(error))
+        kind = FileNotFoundError if is_absent else OSError
+        raise kind(f"{name_of(path)} cannot be opened: {error}") from error
+
+
+def exists(path: FilePath) -> bool:
+    """A remote file that cannot be reached is an error, and not absent."""
+    if (local := local_path(path)) is not None:
+        return os.path.exists(local)
+    try:
+        opened(path, "rb").close()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def reading(source: Any) -> contextlib.AbstractContextManager[IO[Any]]:
+    """Open a path for bytes. An open file is passed through, and left open."""
+    if is_path(source):
+        return opened(source, "rb", compression_of(source))
+    return contextlib.nullcontext(source)
+
+
+def files_under(path: FilePath) -> list[Any]:
+    """The files in a folder and its folders by name, less hidden ones; or else the path itself."""
+
+    def walk(folder: str, above: frozenset[str]) -> Iterator[str]:
+        for name in sorted(name for name in os.listdir(folder) if not name.startswith(".")):
+            if not os.path.isdir(child := os.path.join(folder, name)):
+                yield child
+            elif (real := os.path.realpath(child)) not in above:  # links can form a loop
+                yield from walk(child, above | {real})
+
+    local = local_path(path) or ""
+    return (
+        list(walk(local, frozenset([os.path.realpath(local)]))) if os.path.isdir(local) else [path]
+    )
 
 
 def read(stream: IO[Any], size: int, name: str) -> Any:
@@ -66,70 +116,3 @@ def read(stream: IO[Any], size: int, name: str) -> Any:
         raise
     except Exception as error:
         raise OSError(f"{name} cannot be read: {error}") from error
-
-
-def _resolved(path: FilePath) -> str:
-    return os.path.realpath(os.path.expanduser(path))
-
-
-def check_writable(path: FilePath, other_files: Iterable[FilePath] = ()) -> None:
-    """Fail now on an output that would fail after the work, or replace another of its files."""
-    if is_remote(path) or is_pipe(path):
-        return
-    target = _resolved(path)
-    folder = os.path.dirname(target)
-    if target in map(_resolved, other_files):
-        raise ValueError(f"{path} is also an input or another output; write to a different file")
-    if os.path.isdir(target) or os.fspath(path).endswith("/"):
-        raise IsADirectoryError(errno.EISDIR, "the output is a folder", os.fspath(path))
-    if not os.path.isdir(folder):
-        raise FileNotFoundError(errno.ENOENT, "the output folder does not exist", folder)
-    if len(os.fsencode(os.path.basename(target))) > os.pathconf(folder, "PC_NAME_MAX"):
-        raise OSError(errno.ENAMETOOLONG, "the output's name is too long", os.fspath(path))
-    for needed in (folder, target):
-        if os.path.exists(needed) and not os.access(needed, os.W_OK):
-            raise PermissionError(errno.EACCES, "no permission to write", needed)
-
-
-@contextlib.contextmanager
-def replacing(path: FilePath) -> Iterator[str]:
-    """Yield the name of a temporary file that becomes `path` if the block succeeds."""
-    check_writable(path)
-    target = _resolved(path)
-    temporary = os.path.join(os.path.dirname(target), f".word2vec-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(temporary, "xb"):
-            mode = os.stat(target if os.path.exists(target) else temporary).st_mode
-        os.chmod(temporary, mode)
-        yield temporary
-        os.chmod(temporary, mode)
-        if os.path.exists(target):  # a power cut must leave the old file or the whole new one
-            with open(temporary, "rb") as written:
-                os.fsync(written.fileno())
-        os.replace(temporary, target)
-    finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.remove(temporary)
-
-
-@contextlib.contextmanager
-def writing(path: FilePath, append: bool = False) -> Iterator[IO[bytes]]:
-    """Open `path` for bytes, compressed according to its suffix."""
-    compression = compression_of(path)
-    with contextlib.ExitStack() as stack:
-        if is_remote(path):
-            name, mode = os.fspath(path), "ab" if append else "wb"
-        elif is_pipe(path):
-            name, mode = os.fspath(path), "ab"
-        else:
-            name, mode = stack.enter_context(replacing(path)), "ab"
-            if append and os.path.exists(_resolved(path)):
-                shutil.copyfile(_resolved(path), name)
-        if compression or is_remote(path):
-            import smart_open
-
-            yield stack.enter_context(
-                smart_open.open(name, mode, compression=compression or "disable")
-            )
-        else:
-            yield stack.enter_context(open(name, mode))

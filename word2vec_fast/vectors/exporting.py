@@ -4,7 +4,7 @@ import numpy as np
 
 from word2vec_fast.formats import word2vec_writer, word_counts
 from word2vec_fast.parameters import Parameters
-from word2vec_fast.system import files
+from word2vec_fast.system import files, outputs
 from word2vec_fast.vectors.editing import falling_order
 
 
@@ -25,7 +25,7 @@ def write(
     if counts_path is not None:
         if values is None:
             raise ValueError(f"fvocab needs the attribute {sort_attr!r}, which is not set")
-        files.check_writable(counts_path, other_files=[path])
+        outputs.check_writable(counts_path, other_files=[path])
     keys = [f"{prefix}{key}" for key in keys] if prefix else keys
     with rows.settled():
         matrix = rows.arrays["vectors"]

@@ -1,0 +1,171 @@
+"""Writing files, with no risk to the old one or to the finished work."""
+
+import contextlib
+import errno
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO
+
+from word2vec_fast.system import files
+from word2vec_fast.system.files import FilePath
+
+
+class Undelivered(OSError):
+    """The file is whole, but not where it should be."""
+
+    def __init__(self, path: FilePath, cause: object, kept: str) -> None:
+        super().__init__(
+            f"{files.name_of(path)} could not be written ({cause}); the finished file is {kept}"
+        )
+        self.kept = kept
+
+    def __reduce__(self) -> tuple[type[OSError], tuple[str]]:
+        return OSError, (str(self),)
+
+
+def _target(path: FilePath) -> str | None:
+    local = files.local_path(path)
+    return None if local is None else os.path.realpath(local)
+
+
+def _is_same(first: FilePath, second: FilePath) -> bool:
+    paths = [_target(path) or os.fspath(path) for path in (first, second)]
+    return paths[0] == paths[1] or (all(map(os.path.exists, paths)) and os.path.samefile(*paths))
+
+
+def _new_file(folder: str, mode: int = 0o600, suffix: str = ".tmp") -> str:
+    name = os.path.join(folder, f".word2vec-{os.urandom(6).hex()}{suffix}")
+    os.close(os.open(name, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
+    return name
+
+
+def _temporary_for(path: FilePath) -> str:
+    """An empty file; beside the target if that can be, so that a rename delivers it."""
+    if (target := _target(path)) is None:
+        return _new_file(tempfile.gettempdir())
+    folder, name = os.path.dirname(target), os.fspath(path)
+    if os.path.isdir(target) or name.endswith("/"):
+        raise IsADirectoryError(errno.EISDIR, "the output is a folder", name)
+    if not os.path.isdir(folder):
+        raise FileNotFoundError(errno.ENOENT, "the output folder does not exist", folder)
+    try:
+        os.close(os.open(target, os.O_WRONLY))  # which also refuses a name that is too long
+    except FileNotFoundError:
+        try:
+            return _new_file(folder, 0o666)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, name) from None
+    return _new_file(folder if os.access(folder, os.W_OK) else tempfile.gettempdir())
+
+
+def _check_remote(url: str) -> None:
+    from smart_open.transport import get_transport
+
+    scheme = url.partition(":")[0].lower()
+    if scheme in ("http", "https"):
+        raise ValueError(f"{files.name_of(url)} can only be read")
+    try:
+        transport = get_transport(scheme)
+    except NotImplementedError:
+        raise ValueError(f"{files.name_of(url)} has the unknown scheme {scheme!r}") from None
+    if transport.__name__ == "smart_open.s3":  # elsewhere, opening would destroy the old file
+        with contextlib.suppress(InterruptedError), files.opened(url, "wb"):
+            raise InterruptedError  # which abandons the upload
+
+
+def check_writable(path: FilePath, other_files: Iterable[FilePath] = ()) -> None:
+    """Fail now on an output that would fail after the work, or replace another of its files."""
+    if compression := files.compression_of(path):
+        files.opened(os.devnull, "wb", compression).close()
+    if files.is_pipe(path):
+        if not os.access(files.local_path(path) or "", os.W_OK):
+            raise PermissionError(errno.EACCES, "the output cannot be written", os.fspath(path))
+        return
+    if any(_is_same(path, other) for other in other_files):
+        raise ValueError(
+            f"{files.name_of(path)} is also an input or another output; write to a different file"
+        )
+    if _target(path) is None:
+        _check_remote(os.fspath(path))
+    os.remove(_temporary_for(path))
+
+
+def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:
+    target, can_rename = _target(path), True
+    if target and os.path.exists(target):
+        old, new = os.stat(target), os.stat(temporary)
+        mode = old.st_mode
+        with open(temporary, "rb") as written:  # a power cut must leave one of them whole
+            os.fsync(written.fileno())
+        try:
+            if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                os.chown(temporary, old.st_uid, old.st_gid)
+        except OSError:
+            can_rename = False
+    if target and can_rename:
+        with contextlib.suppress(OSError):  # some file systems have no modes
+            os.chmod(temporary, mode)
+        shutil.move(temporary, target, shutil.copyfile)  # it copies onto a mounted file
+        return
+    with open(temporary, "rb") as source, files.opened(path, "ab" if append else "wb") as out:
+        shutil.copyfileobj(source, out)
+    os.remove(temporary)
+
+
+@contextlib.contextmanager
+def replacing(path: FilePath, append: bool = False) -> Iterator[str]:
+    """Yield the name of a temporary file that goes to `path` if the block succeeds."""
+    temporary = _temporary_for(path)
+    mode = os.stat(temporary).st_mode  # as the umask has it, which safetensors would not keep
+    try:
+        yield temporary
+    except BaseException:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(temporary)
+        raise
+    try:
+        _deliver(temporary, path, mode, append)
+    except Exception as error:
+        raise Undelivered(path, error, temporary) from error
+
+
+@contextlib.contextmanager
+def _extending(target: str) -> Iterator[str]:
+    size = os.path.getsize(target)
+    try:
+        yield target
+    except BaseException:
+        os.truncate(target, size)
+        raise
+
+
+@contextlib.contextmanager
+def writing(path: FilePath, append: bool = False) -> Iterator[IO[bytes]]:
+    """Open `path` for bytes, compressed according to its suffix."""
+    place: contextlib.AbstractContextManager[FilePath]
+    if files.is_pipe(path):
+        place = contextlib.nullcontext(path)
+    elif append and os.path.isfile(target := _target(path) or ""):
+        place = _extending(target)
+    else:
+        place = replacing(path, append)
+    with place as name, files.opened(name, "ab", files.compression_of(path)) as out:
+        yield out
+
+
+def write_or_keep(path: FilePath, write: Callable[[FilePath], None]) -> None:
+    """For work that ends with the process: if `write(path)` fails, write it elsewhere."""
+    try:
+        write(path)
+    except (Undelivered, BrokenPipeError):
+        raise
+    except OSError as error:
+        kept = _new_file(tempfile.gettempdir(), suffix=files.compression_of(path) or ".tmp")
+        try:
+            write(kept)
+        except OSError:
+            os.remove(kept)
+            raise error from None
+        raise Undelivered(path, error, kept) from error

@@ -222,9 +222,9 @@ def test_the_safetensors_library_reads_native_files(golden_vectors, tmp_path):
 
 
 def test_a_newer_version_is_refused(golden_vectors, tmp_path):
-    with mock.patch.object(native, "VERSION", 2):
+    with mock.patch.object(native, "VERSION", 3):
         golden_vectors.save(tmp_path / "vectors")
-    with pytest.raises(ValueError, match="version 2; upgrade"):
+    with pytest.raises(ValueError, match="version 3; upgrade"):
         KeyedVectors.load(tmp_path / "vectors")
 
 

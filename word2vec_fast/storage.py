@@ -118,7 +118,7 @@ def _inputs(contents: native.Contents) -> Parameters:
 
 
 def read_vectors(source: files.Source, mmap: str | None) -> Parameters:
-    with native.reading(source, ("vectors",), mmap) as contents:
+    with native.reading(source, ("vectors",), mmap, unread=("syn1neg", "syn1")) as contents:
         return _inputs(contents)
 
 

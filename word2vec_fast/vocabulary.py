@@ -109,6 +109,20 @@ class Vocabulary:
             raise UnknownKey(key, self.keys)
         return default
 
+    def convert_keys(self, key_type: type | None) -> None:
+        """Those that a file spelt as text. The C tool's `</s>` stays."""
+        if key_type not in (None, int, str):
+            raise ValueError(f"key_type must be int, str or None, not {key_type!r}")
+        if key_type is None:
+            return
+        for key in self.keys if key_type is int else ():
+            if key != BREAK_WORD and not _NUMERAL.fullmatch(str(key)):
+                raise ValueError(f"key_type=int, but the key {key!r:.60} is not an integer")
+        self._set_keys([key if key == BREAK_WORD else key_type(key) for key in self.keys])
+        if len(self.index) < len(self):
+            twice = next(key for row, key in enumerate(self.keys) if self.index[key] != row)
+            raise ValueError(f"two keys spell {twice}; leave out key_type")
+
     def check_whole(self) -> None:
         """Before storing: refuse keys that are half there, and drop columns that no longer fit."""
         if self._n_used < len(self):

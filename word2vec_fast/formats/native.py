@@ -5,16 +5,17 @@ import json
 import math
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from word2vec_fast import keys
 from word2vec_fast.formats import foreign
-from word2vec_fast.system import files, text
+from word2vec_fast.system import files, outputs, text
 
 FORMAT = "word2vec_fast"
-VERSION = 1
+VERSION = 2
+MAX_HEADER_BYTES = 100_000_000  # as in safetensors
 _DTYPES = {
     "BOOL": "?",
     **{f"{kind.upper()}{8 * n}": f"<{kind}{n}" for kind in "iu" for n in (1, 2, 4, 8)},
@@ -67,59 +68,67 @@ def write(target: files.Source, contents: Contents) -> None:
     }
     if not isinstance(target, str | os.PathLike):
         target.write(safetensors.numpy.save(arrays, metadata))
-    elif files.compression_of(target) or files.is_pipe(target) or files.is_remote(target):
-        with files.writing(target) as out:
+    elif files.compression_of(target) or files.is_pipe(target):
+        with outputs.writing(target) as out:
             out.write(safetensors.numpy.save(arrays, metadata))
     else:
-        with files.replacing(target) as temporary:
+        with outputs.replacing(target) as temporary:
             try:
                 safetensors.numpy.save_file(arrays, temporary, metadata)
             except safetensors.SafetensorError as error:
                 raise OSError(f"{files.name_of(target)} could not be written: {error}") from error
 
 
-def _file_bytes(source: Any, mmap: Any) -> np.ndarray:
-    if files.plain_size(source):
-        source = os.path.expanduser(source)
-        return np.asarray(np.memmap(source, mode=mmap)) if mmap else np.fromfile(source, np.uint8)
-    if mmap and files.plain_size(source) is None:
-        with files.reading(source):
-            raise ValueError(f"{files.name_of(source)} is not a plain file, so it cannot be mapped")
-    data = bytearray()
-    for chunk in text.raw_chunks(source):
-        data += chunk
-    return np.frombuffer(data, np.uint8)
+class _Bytes:
+    """A file's bytes, read no further than they are asked for."""
+
+    def __init__(self, source: files.Source, stream: IO[bytes], mmap: Any) -> None:
+        self._stream, self._name, self._size = (
+            stream,
+            files.name_of(source),
+            files.plain_size(source),
+        )
+        self._held: Any = bytearray()
+        if mmap and self._size is None:
+            raise ValueError(f"{self._name} is not a plain file, so it cannot be mapped")
+        if mmap and self._size:
+            self._held = np.asarray(np.memmap(files.local_path(source) or "", mode=mmap))
+
+    def reach(self, stop: int) -> None:
+        """Call it before `part`. One byte more lets a decompressor check its sum."""
+        while self._size is None and len(self._held) <= stop:
+            if not (chunk := files.read(self._stream, text.BLOCK_BYTES, self._name)):
+                return
+            self._held += chunk
+
+    def part(self, start: int, stop: int) -> np.ndarray:
+        """Less, if the file ends before `stop`."""
+        if not self._size or len(self._held):
+            return np.asarray(self._held, np.uint8)[start:stop]
+        self._stream.seek(min(start, self._size))
+        return np.fromfile(self._stream, np.uint8, max(min(stop, self._size) - start, 0))
 
 
-def _view(data: np.ndarray, entry: dict[str, Any]) -> np.ndarray:
+def _array(data: _Bytes, origin: int, entry: dict[str, Any]) -> np.ndarray:
     dtype, (start, stop) = np.dtype(_DTYPES[entry["dtype"]]), entry["data_offsets"]
-    if (
-        not 0 <= start <= stop <= len(data)
-        or stop - start != math.prod(entry["shape"]) * dtype.itemsize
-    ):
+    part = data.part(origin + max(start, 0), origin + stop)
+    if not len(part) == stop - start == math.prod(entry["shape"]) * dtype.itemsize:
         raise ValueError("it is cut short")
-    return np.require(data[start:stop].view(dtype).reshape(entry["shape"]), requirements="A")
+    return np.require(part.view(dtype).reshape(entry["shape"]), requirements="A")
 
 
-@contextlib.contextmanager
-def reading(
-    source: files.Source, parts: tuple[str, ...], mmap: str | None = None
-) -> Iterator[Contents]:
-    """Open a file that holds one of `parts`. A check that fails in the block is damage.
-
-    The arrays are views of one buffer, because safetensors' own reader copies each.
-    """
-    if mmap not in (None, "r", "r+", "c"):
-        raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
-    name, data = files.name_of(source), _file_bytes(source, mmap)
-    head = data[:256].tobytes()
-    if not foreign.is_native(head):
+def _header(data: _Bytes, name: str) -> tuple[dict[str, Any], dict[str, Any], int]:
+    """The document, each array's entry, and where the arrays start."""
+    data.reach(256)
+    if not foreign.is_native(head := data.part(0, 256).tobytes()):
         advice = "for word2vec, fastText or GloVe vectors, use KeyedVectors.load_word2vec_format"
         raise foreign.unexpected(name, head, "a vector file in the native format", advice)
     with _as_damage(name, AttributeError, LookupError):
-        end = 8 + int.from_bytes(head[:8], "little")
-        header = json.loads(data[8:end].tobytes())
-        metadata = header.pop("__metadata__", {})
+        if (end := 8 + int.from_bytes(head[:8], "little")) > MAX_HEADER_BYTES:
+            raise ValueError(f"its header has over {MAX_HEADER_BYTES:,} bytes")
+        data.reach(end)
+        entries = json.loads(data.part(8, end).tobytes())
+        metadata = entries.pop("__metadata__", {})
         is_ours = metadata.get("format") == FORMAT
         version = int(metadata["version"]) if is_ours else 0
     if not is_ours:
@@ -127,12 +136,29 @@ def reading(
     if version > VERSION:
         raise ValueError(f"{name} has format version {version}; upgrade word2vec-fast to read it")
     with _as_damage(name, LookupError):
-        arrays = {key: _view(data[end:], entry) for key, entry in header.items()}
-        contents = Contents(dict(json.loads(metadata["document"])), arrays)
-    if contents.document.keys().isdisjoint(parts):
-        raise ValueError(f"{name} holds {' and '.join(contents.document)}, and no {parts[0]}")
+        return dict(json.loads(metadata["document"])), entries, end
+
+
+@contextlib.contextmanager
+def reading(
+    source: files.Source, parts: tuple[str, ...], mmap: str | None, unread: tuple[str, ...] = ()
+) -> Iterator[Contents]:
+    """Open a file that holds one of `parts`. A check that fails in the block is damage.
+
+    safetensors' own reader would copy each array, and takes no stream.
+    """
+    if mmap not in (None, "r", "r+", "c"):
+        raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
+    name = files.name_of(source)
+    with files.reading(source) as stream:
+        document, entries, origin = _header(data := _Bytes(source, stream, mmap), name)
+        if document.keys().isdisjoint(parts):
+            raise ValueError(f"{name} holds {' and '.join(document)}, and no {parts[0]}")
+        with _as_damage(name, LookupError):
+            data.reach(origin + max(entry["data_offsets"][1] for entry in entries.values()))
+            arrays = {n: _array(data, origin, e) for n, e in entries.items() if n not in unread}
     with _as_damage(name):
-        yield contents
+        yield Contents(document, arrays)
 
 
 @contextlib.contextmanager

@@ -62,7 +62,8 @@ class KeyedVectors:
         self.vectors, self.vectors_lockf = np.zeros((count, vector_size), dtype), np.ones(1, "f")
 
     @classmethod
-    def _around(cls, rows: Parameters) -> Self:
+    def _around(cls, rows: Parameters, key_type: type | None = None) -> Self:
+        rows.vocabulary.convert_keys(key_type)
         result = cls(rows.arrays["vectors"].shape[1])
         rows.arrays = result._rows.arrays | rows.arrays
         rows.pad_rows()
@@ -596,6 +597,8 @@ class KeyedVectors:
         limit: int | None = None,
         datatype: DTypeLike = np.float32,
         no_header: bool | None = None,
+        *,
+        key_type: type | None = None,
     ) -> Self:
         """Read word2vec text or binary, fastText `.vec` or GloVe, compressed or not.
 
@@ -613,6 +616,8 @@ class KeyedVectors:
             Read only this many rows.
         datatype
             The floating-point type of the matrix.
+        key_type
+            `int` makes integers of the keys, which these formats hold as text.
         """
         decoding = Decoding(encoding, unicode_errors)
         count_of = None if fvocab is None else word_counts.read(fvocab, decoding)
@@ -620,7 +625,7 @@ class KeyedVectors:
         counts = None if count_of is None else np.array([count_of.get(key, 0) for key in keys], int)
         if counts is not None and keys and not counts.any():
             raise ValueError(f"{files.name_of(fvocab)} has a count for none of the keys")
-        return cls.from_arrays(keys, matrix, counts)
+        return cls._around(cls.from_arrays(keys, matrix, counts)._rows, key_type)
 
     def save_word2vec_format(
         self,
@@ -681,7 +686,9 @@ class KeyedVectors:
             native.write(fname_or_handle, storage.contents_of(self._rows))
 
     @classmethod
-    def load(cls, fname: files.Source, mmap: str | None = None) -> Self:
+    def load(
+        cls, fname: files.Source, mmap: str | None = None, *, key_type: type | None = None
+    ) -> Self:
         """Read the vectors of a native file, which may hold a whole model.
 
         Parameters
@@ -691,6 +698,8 @@ class KeyedVectors:
         mmap
             "r" maps the file, so that processes share it; it must not be written over meanwhile.
             "c" also allows private changes, and "r+" writes them to the file.
+        key_type
+            As for `load_word2vec_format`.
         """
         rows = storage.read_vectors(fname, mmap)
-        return storage.class_for(rows, "vectors_class", cls)._around(rows)
+        return storage.class_for(rows, "vectors_class", cls)._around(rows, key_type)

@@ -1,6 +1,7 @@
 """Opening vectors in whichever format they are."""
 
 from word2vec_fast.formats import foreign
+from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 from word2vec_fast.vectors.subwords import load_facebook_vectors
@@ -11,25 +12,35 @@ def load_vectors(
     limit: int | None = None,
     unicode_errors: str = "strict",
     encoding: str = "utf-8",
+    *,
+    key_type: type | None = None,
+    mmap: str | None = None,
 ) -> KeyedVectors:
     """Read a native, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe.
 
     Parameters
     ----------
-    path, limit, unicode_errors, encoding
+    path, limit, unicode_errors, encoding, key_type
         As for `KeyedVectors.load_word2vec_format`.
+    mmap
+        As for `KeyedVectors.load`; only a native file can be mapped.
     """
     head = b""
     if not files.is_pipe(path):
         with files.reading(path) as stream:
             head = files.read(stream, 64, files.name_of(path))
     vectors: KeyedVectors
-    if foreign.is_native(head):
-        vectors = KeyedVectors.load(path, "r" if files.plain_size(path) else None)
+    if foreign.is_native(head) or mmap:
+        is_skimmed = limit and files.plain_size(path)  # so that only the first rows are read
+        vectors = KeyedVectors.load(path, "r" if is_skimmed else mmap, key_type=key_type)
+        if limit and is_skimmed and not 0 < limit < len(vectors):
+            vectors = KeyedVectors.load(path, mmap, key_type=key_type)
     elif foreign.is_fasttext(head):
-        vectors = load_facebook_vectors(path, encoding)
+        vectors = load_facebook_vectors(path, encoding, key_type=key_type)
     else:
-        return KeyedVectors.load_word2vec_format(path, None, None, encoding, unicode_errors, limit)
-    if limit and limit < len(vectors):  # the first rows alone, so without any n-grams
+        return KeyedVectors.load_word2vec_format(
+            path, None, None, encoding, unicode_errors, limit, key_type=key_type
+        )
+    if limit and checked_integer("limit", limit, 0) < len(vectors):  # so without any n-grams
         return vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
     return vectors

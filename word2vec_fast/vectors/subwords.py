@@ -84,7 +84,9 @@ class FastTextKeyedVectors(KeyedVectors):
             self._rows.derive_vectors()
 
 
-def load_facebook_vectors(path: files.Source, encoding: str = "utf-8") -> FastTextKeyedVectors:
+def load_facebook_vectors(
+    path: files.Source, encoding: str = "utf-8", *, key_type: type | None = None
+) -> FastTextKeyedVectors:
     """Read the vectors of an unsupervised, unquantised fastText `.bin` model, with its n-grams.
 
     Parameters
@@ -93,5 +95,7 @@ def load_facebook_vectors(path: files.Source, encoding: str = "utf-8") -> FastTe
         A path or an open file.
     encoding
         Of the model's words.
+    key_type
+        As for `KeyedVectors.load_word2vec_format`.
     """
-    return FastTextKeyedVectors._around(fasttext.read(path, encoding))
+    return FastTextKeyedVectors._around(fasttext.read(path, encoding), key_type)

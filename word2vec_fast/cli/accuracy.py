@@ -6,7 +6,7 @@ import sys
 import numpy as np
 
 from word2vec_fast.cli import flags
-from word2vec_fast.cli.console import command
+from word2vec_fast.cli.console import command, for_terminal
 from word2vec_fast.cli.neighbours import open_vectors
 from word2vec_fast.formats.questions import read_analogies
 from word2vec_fast.system import text
@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> None:
         raise ValueError(f"the number of rows must be a whole number, not {n_rows!r}")
     vectors = open_vectors(path, int(n_rows) or None)
     sections = read_analogies(sys.stdin.buffer, text.RAW_BYTES)
-    graded = grade_analogies(Lookup(vectors, None, _ascii_upper), sections, as_c_tool=True)
+    graded = grade_analogies(Lookup(vectors, None, _ascii_upper, as_c_tool=True), sections)
 
     semantic: list[bool] = []
     syntactic: list[bool] = []
@@ -50,7 +50,7 @@ def main(arguments: list[str]) -> None:
         seen = [verdict for _, verdict in answers if verdict is not None]
         (semantic if number < N_SEMANTIC_SECTIONS else syntactic).extend(seen)
         n_right, n_seen = sum(seen), max(len(seen), 1)
-        print(f"{section.name}:")
+        print(f"{for_terminal(section.name)}:")
         print(f"ACCURACY TOP1: {_percent(n_right, n_seen)} %  ({n_right} / {n_seen})")
         print(
             f"Total accuracy: {_accuracy(semantic + syntactic)} %   "

@@ -9,6 +9,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from word2vec_fast.system.text import printable
+
 Command: TypeAlias = Callable[[list[str]], None]
 
 
@@ -27,7 +29,12 @@ USER_ERRORS = (
 
 
 def describe(error: BaseException) -> str:
-    return " ".join(str(error).split("\n")) or type(error).__name__
+    return printable(" ".join(str(error).split("\n"))) or type(error).__name__
+
+
+def for_terminal(word: str) -> str:
+    """To a script, the C tools' commands pass every byte."""
+    return printable(word) if sys.stdout.isatty() else word
 
 
 def command(name: str) -> Callable[[Command], Callable[..., int]]:
@@ -35,7 +42,7 @@ def command(name: str) -> Callable[[Command], Callable[..., int]]:
 
     def decorate(function: Command) -> Callable[..., int]:
         def show_warning(message: Any, *_: Any, **__: Any) -> None:
-            print(f"{name}: warning: {message}", file=sys.stderr)
+            print(f"{name}: warning: {describe(message)}", file=sys.stderr)
 
         @functools.wraps(function)
         def main(arguments: list[str] | None = None) -> int:

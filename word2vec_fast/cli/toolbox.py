@@ -31,7 +31,8 @@ def _similar(given: argparse.Namespace) -> None:
         print(json.dumps(dict(zip(given.words, found, strict=True))))
         return
     for word, neighbours in zip(given.words, found, strict=True):
-        print(word, *(f"  {score:6.3f}  {key}" for key, score in neighbours), sep="\n")
+        lines = [word, *(f"  {score:6.3f}  {key}" for key, score in neighbours)]
+        print(*map(text.printable, lines), sep="\n")
 
 
 def _scores(vectors: KeyedVectors, path: str, given: argparse.Namespace) -> dict[str, Any]:
@@ -39,7 +40,7 @@ def _scores(vectors: KeyedVectors, path: str, given: argparse.Namespace) -> dict
         raise ValueError(f"{path} is a pipe; a test set must be a file")
     if not is_analogy_set(path):
         pearson, spearman, unknown = vectors.evaluate_word_pairs(
-            path, restrict_vocab=given.restrict
+            path, restrict_vocab=given.restrict, score_column=given.score_column
         )
         return {
             "spearman": float(spearman[0]),
@@ -129,6 +130,11 @@ def _parser() -> argparse.ArgumentParser:
     sub = add("evaluate", _evaluate, "score vectors on analogies or word pairs")
     sub.add_argument("sets", metavar="SET", nargs="+")
     sub.add_argument("--restrict", type=_positive, default=300000, help="use only the first rows")
+    sub.add_argument(
+        "--score-column",
+        type=lambda value: int(value) if value.isdigit() else value,
+        help="of word pairs: its title, or its number from 0",
+    )
     sub.add_argument("--method", choices=["3CosAdd", "3CosMul"], default="3CosAdd")
 
     sub = add("convert", _convert, "write vectors in another format")

@@ -1,6 +1,6 @@
 """Files of `word number` lines: the C tool's vocabulary and classes."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 import numpy as np
 
@@ -9,13 +9,19 @@ from word2vec_fast.keys import Key
 from word2vec_fast.system import files, outputs, text
 
 
-def read(source: files.Source, decoding: text.Decoding = text.UTF8) -> dict[str, int]:
+def read(
+    source: files.Source, decoding: text.Decoding = text.UTF8, known: Container[str] = ()
+) -> dict[str, int]:
+    """Blanks around a word are padding, unless it is `known` with them."""
     counts: dict[str, int] = {}
-    for number, line in text.numbered_lines(source, decoding):
+    for number, line in text.numbered_lines(source, decoding, space=""):
+        if not (line := line.rstrip(" \t")):
+            continue
         cut = max(line.rfind(" "), line.rfind("\t"))
-        word, count = line[: max(cut, 0)].rstrip(" \t"), line[cut + 1 :]
+        word, count = line[: max(cut, 0)], line[cut + 1 :]
+        word = word if (is_known := cut >= 0 and word in known) else word.strip(" \t")
         place = f"{files.name_of(source)}, line {number}"
-        if not (word and count.isascii() and count.isdigit() and len(count) < 19):
+        if not ((word or is_known) and count.isascii() and count.isdigit() and len(count) < 19):
             raise ValueError(f"{place}: expected a word and its count, found {line!r:.60}")
         if word in counts:
             raise ValueError(f"{place}: {word!r:.60} is listed twice")

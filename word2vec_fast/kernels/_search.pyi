@@ -7,6 +7,7 @@ def keep_best(
 def answer_analogies(
     similarities: np.ndarray,
     questions: np.ndarray,
+    barred: np.ndarray,
     word_of_row: np.ndarray,
     first_row: int,
     multiply: bool,

@@ -93,6 +93,7 @@ def keep_best(
 def answer_analogies(
     const float[:, ::1] similarities not None,
     const int64_t[:, ::1] questions not None,
+    const int64_t[:, ::1] barred not None,
     const int64_t[::1] word_of_row not None,
     int64_t first_row,
     bint multiply,
@@ -102,7 +103,7 @@ def answer_analogies(
     """Improve the answers to a : b :: c : ? with a block of rows.
 
     `questions` holds (a, b, c) as rows of `similarities`, whose columns are the block.
-    A column whose `word_of_row` is one of the three cannot be the answer.
+    A column whose `word_of_row` is one of the question's three `barred` cannot be the answer.
     """
     cdef Py_ssize_t q, group, k, size, n = similarities.shape[1]
     cdef const float* a
@@ -111,7 +112,8 @@ def answer_analogies(
     cdef float scores[GROUP]
     cdef int64_t word
     if (
-        questions.shape[1] != 3
+        not questions.shape[1] == barred.shape[1] == 3
+        or barred.shape[0] != questions.shape[0]
         or word_of_row.shape[0] != n
         or not questions.shape[0] == best_scores.shape[0] == best_rows.shape[0]
     ):
@@ -134,9 +136,9 @@ def answer_analogies(
                     word = word_of_row[group + k]
                     if (
                         scores[k] > best_scores[q]
-                        and word != questions[q, 0]
-                        and word != questions[q, 1]
-                        and word != questions[q, 2]
+                        and word != barred[q, 0]
+                        and word != barred[q, 1]
+                        and word != barred[q, 2]
                     ):
                         best_scores[q] = scores[k]
                         best_rows[q] = first_row + group + k

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -17,6 +18,9 @@ _CAUSES = (
     "the file may be packed (unpack it, or end its name in .gz, .bz2 or .xz), or have another "
     "encoding, such as utf-16 (save it as UTF-8, or in Python pass encoding= or unicode_errors=)"
 )
+
+# Controls, their raw bytes, what reorders a line, and the two characters that XML forbids.
+_UNPRINTABLE = re.compile("[\0-\x1f\x7f-\x9f\udc80-\udc9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -119,16 +123,23 @@ def word_too_long(name: str) -> ValueError:
     )
 
 
-def numbered_lines(source: files.Source, decoding: Decoding = UTF8) -> Iterator[tuple[int, str]]:
-    """(number, text) for each line that is not blank, without the space around it."""
+def numbered_lines(
+    source: files.Source, decoding: Decoding = UTF8, space: str = " \t"
+) -> Iterator[tuple[int, str]]:
+    """(number, text) for each line that is not blank, without the `space` around it."""
     number = 0
     for block in clean_blocks(raw_chunks(source), files.name_of(source), decoding, True):
         for line in block.decode("utf-8", "surrogateescape").split("\n")[:-1]:
             number += 1
-            if line := line.strip(" \t"):
+            if line := line.strip(space):
                 yield number, line
 
 
 def split_fields(line: str) -> list[str]:
     """Only spaces and tabs separate, as in a corpus."""
     return [field for field in line.replace("\t", " ").split(" ") if field]
+
+
+def printable(text: str) -> str:
+    """With escapes such as \\x1b for whatever a terminal or a picture would act on."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)

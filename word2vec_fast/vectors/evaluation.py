@@ -1,6 +1,6 @@
 """Scoring vectors on analogies and on human judgements of word pairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -23,57 +23,86 @@ _QUESTIONS_AT_ONCE = 20_000  # bounds the distinct words whose similarities are 
 
 
 class Lookup:
-    """Folded words to their first row."""
+    """Words to rows: the key itself, or else the first that folds as the word does.
 
-    def __init__(self, store: "KeyedVectors", n_rows: int | None, fold: Fold) -> None:
-        self.fold = fold
-        self.words = [fold(str(key)) for key in store.index_to_key[:n_rows]]
+    The C tool takes that first one in any case.
+    """
+
+    def __init__(
+        self, store: "KeyedVectors", n_rows: int | None, fold: Fold, as_c_tool: bool = False
+    ) -> None:
+        self.fold, self.as_c_tool = fold, as_c_tool
+        self.words = list(map(str, store.index_to_key[:n_rows]))
         self.matrix = store.vectors[: len(self.words)]
-        self.row_of = dict(zip(reversed(self.words), reversed(range(len(self.words))), strict=True))
+
+    def rows_of(self, asked: Iterable[str]) -> np.ndarray:
+        """-1 for an unknown word."""
+        wanted = set(asked := list(asked))
+        exact = _first_rows(self.words, set() if self.as_c_tool else wanted)
+        others = {word: self.fold(word) for word in wanted - exact.keys()}
+        folded = _first_rows(map(self.fold, self.words), set(others.values()))
+        exact |= {word: folded.get(others[word], -1) for word in others}
+        return np.array([exact[word] for word in asked], np.int64)
+
+    def variants(self, rows: np.ndarray) -> np.ndarray:
+        """For each row, a number that it shares with those of `rows` that are the same word."""
+        # upper() would make one word of Turkish dotted and dotless i, or German ß and ss.
+        fold = str.lower if self.fold is str.upper else self.fold
+        number_of = {fold(self.words[row]): row for row in np.unique(rows).tolist()}
+        return np.array([number_of.get(fold(word), -1) for word in self.words], np.int64)
+
+
+def _first_rows(words: Iterable[str], wanted: set[str]) -> dict[str, int]:
+    found = [(word, row) for row, word in enumerate(words if wanted else ()) if word in wanted]
+    return dict(reversed(found))
 
 
 def _answers(
     matrix: np.ndarray, questions: np.ndarray, same_as: np.ndarray, multiply: bool, floor: float
 ) -> np.ndarray:
-    """The best row for each (a, b, c), or -1. Row i is barred where same_as[i] is.
+    """The best row for each (a, b, c), or -1. It has another `same_as` than those three.
 
     Questions share few words, so each word meets the matrix once.
     """
     rows, local = np.unique(questions, return_inverse=True)
-    units = search.unit(matrix[rows].astype(np.float32))
-    word_of_row = np.full(len(matrix), -1, np.int64)
-    word_of_row[rows] = np.arange(len(rows))
-    word_of_row = word_of_row[same_as]
+    units, barred = search.unit(matrix[rows].astype(np.float32)), same_as[questions]
     scores = np.full(len(questions), floor, np.float32)
     answers = np.full(len(questions), -1, np.int64)
     for start, block in search.unit_blocks(matrix):
-        words = word_of_row[start : start + len(block)]
+        words = same_as[start : start + len(block)]
         loops.answer_analogies(
-            units @ block.T, local.reshape(-1, 3), words, start, multiply, scores, answers
+            units @ block.T, local.reshape(-1, 3), barred, words, start, multiply, scores, answers
         )
     return answers
 
 
 def grade_analogies(
-    lookup: Lookup, sections: list[Section], multiply: bool = False, as_c_tool: bool = False
+    lookup: Lookup, sections: list[Section], multiply: bool = False
 ) -> list[list[tuple[tuple[str, ...], bool | None]]]:
     """Each folded question with its verdict; None if it has an unknown word.
 
     The C tool lets a case variant of an input win, and needs a positive score.
     """
-    asked = [tuple(map(lookup.fold, words)) for section in sections for words in section.questions]
-    rows = np.array([lookup.row_of.get(w, -1) for words in asked for w in words], np.int64)
-    rows = rows.reshape(-1, 4)
+    asked = [words for section in sections for words in section.questions]
+    rows = lookup.rows_of(word for words in asked for word in words).reshape(-1, 4)
     known = np.flatnonzero((rows >= 0).all(axis=1))
-    first_rows = np.array([lookup.row_of[word] for word in lookup.words], np.int64)
-    same_as = np.arange(len(first_rows)) if as_c_tool else first_rows
-    verdicts = np.full(len(asked), None)
-    for start in range(0, len(known), _QUESTIONS_AT_ONCE):
-        some = known[start : start + _QUESTIONS_AT_ONCE]
-        floor = 0 if as_c_tool else -np.inf
-        answers = _answers(lookup.matrix, rows[some, :3], same_as, multiply, floor)
-        verdicts[some] = ((answers >= 0) & (first_rows[answers] == rows[some, 3])).tolist()
-    graded = zip(asked, verdicts.tolist(), strict=True)
+    variants, each = lookup.variants(rows[known]), np.arange(len(lookup.words))
+    inputs, wanted = rows[known, :3], rows[known, 3:]
+    # As in polish : Polish :: china : China, where barring variants would bar the answer.
+    is_about_case = ((variants[inputs] == variants[wanted]) & (inputs != wanted)).any(axis=1)
+    verdicts, floor = np.full(len(asked), None), 0 if lookup.as_c_tool else -np.inf
+    for group, same_as in ((known[~is_about_case], variants), (known[is_about_case], each)):
+        for start in range(0, len(group), _QUESTIONS_AT_ONCE):
+            some, bars = (
+                group[start : start + _QUESTIONS_AT_ONCE],
+                each if lookup.as_c_tool else same_as,
+            )
+            answers = _answers(lookup.matrix, rows[some, :3], bars, multiply, floor)
+            is_right = (answers >= 0) & (same_as[answers] == same_as[rows[some, 3]])
+            verdicts[some] = is_right.tolist()
+    graded = zip(
+        (tuple(map(lookup.fold, words)) for words in asked), verdicts.tolist(), strict=True
+    )
     return [[next(graded) for _ in section.questions] for section in sections]
 
 
@@ -104,9 +133,8 @@ def correlate_word_pairs(
     """(Pearson, Spearman, percentage of pairs with an unknown word)."""
     from scipy import stats
 
-    fold = lookup.fold
-    rows = np.array([[lookup.row_of.get(fold(w), -1) for w in pair[:2]] for pair in pairs], int)
-    is_known = (rows.reshape(-1, 2) >= 0).all(axis=1)
+    rows = lookup.rows_of(word for pair in pairs for word in pair[:2]).reshape(-1, 2)
+    is_known = (rows >= 0).all(axis=1)
     if is_known.sum() < 2:
         raise ValueError(f"only {is_known.sum()} of {len(pairs)} word pairs are in the vocabulary")
     cosines = search.unit(lookup.matrix[rows]).prod(axis=1).sum(axis=1) * is_known

@@ -528,7 +528,7 @@ class KeyedVectors:
         Parameters
         ----------
         analogies
-            A file with four words a line, and lines such as ": capitals" between sections.
+            A file with four words a line, and any lines such as ": capitals" between sections.
         restrict_vocab
             Use only this many rows, from the first.
         case_insensitive
@@ -561,19 +561,24 @@ class KeyedVectors:
         restrict_vocab: int | None = 300000,
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
+        *,
+        score_column: int | str | None = None,
     ) -> tuple[Any, Any, float]:
         """Correlate cosines with human scores.
 
         Parameters
         ----------
         pairs
-            A file with two words and a score a line.
+            A file with two words and a score a line, and perhaps a header and other columns.
         delimiter
             Between the fields; by default a tab, semicolon, comma or space.
         encoding, restrict_vocab, case_insensitive
             As for `evaluate_word_analogies`.
         dummy4unknown
             Give a pair with an unknown word a cosine of 0, in place of skipping it.
+        score_column
+            Its title, or its number from 0. By default a title such as "mean", "score" or
+            "similarity", or else the first column of numbers after the words.
 
         Returns
         -------
@@ -582,7 +587,7 @@ class KeyedVectors:
         unknown
             The percentage of pairs with an unknown word.
         """
-        scored = questions.read_word_pairs(pairs, delimiter, Decoding(encoding))
+        scored = questions.read_word_pairs(pairs, delimiter, Decoding(encoding), score_column)
         lookup = evaluation.Lookup(self, restrict_vocab, str.upper if case_insensitive else str)
         return evaluation.correlate_word_pairs(lookup, scored, dummy4unknown)
 
@@ -620,8 +625,8 @@ class KeyedVectors:
             `int` makes integers of the keys, which these formats hold as text.
         """
         decoding = Decoding(encoding, unicode_errors)
-        count_of = None if fvocab is None else word_counts.read(fvocab, decoding)
         keys, matrix = word2vec_reader.read(fname, binary, no_header, decoding, limit, datatype)
+        count_of = None if fvocab is None else word_counts.read(fvocab, decoding, set(keys))
         counts = None if count_of is None else np.array([count_of.get(key, 0) for key in keys], int)
         if counts is not None and keys and not counts.any():
             raise ValueError(f"{files.name_of(fvocab)} has a count for none of the keys")
@@ -638,7 +643,7 @@ class KeyedVectors:
         append: bool = False,
         sort_attr: str | None = "count",
     ) -> None:
-        """Write the C tool's format. Values are float32, and read back exactly.
+        """Write the C tool's format. Text reads back exactly; binary values are float32.
 
         Parameters
         ----------

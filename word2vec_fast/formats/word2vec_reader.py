@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from word2vec_fast.formats import foreign
+from word2vec_fast.formats.row_keys import Doubles, distinct_rows
 from word2vec_fast.kernels import _rows
 from word2vec_fast.options import MAX_VECTOR_SIZE, checked_integer
 from word2vec_fast.system import files, text
@@ -60,6 +61,12 @@ def read(
             f"{name} is a {'binary' if is_binary else 'text'} file, but binary={binary} was "
             "given; leave it out"
         )
+    # Keys are repaired last, when it can be told which of two alike was intact.
+    wanted, is_lenient = (
+        decoding,
+        decoding.errors != "strict" and "a".encode(decoding.encoding) == b"a",
+    )
+    decoding = text.Decoding(decoding.encoding, text.RAW_BYTES.errors) if is_lenient else decoding
     if header and is_binary:
         size = _checked_size(header, name)
         rows = itertools.chain([head[header.end() :]], chunks)
@@ -69,7 +76,7 @@ def read(
         if binary and not header:
             raise ValueError(f"{name} is a text file, but binary={binary} was given; leave it out")
     keys, matrix = _collect(layout, name, limit, files.plain_size(source), dtype)
-    return _without_repeats(keys, matrix, name)
+    return distinct_rows(keys, matrix, name, wanted if is_lenient else None, not is_binary)
 
 
 def _checked_size(header: re.Match[bytes], name: str) -> int:
@@ -86,7 +93,7 @@ def _n_trailing_numbers(line: bytes) -> int:
 
 def _has_binary_rows(rows: bytes, n_rows: int, size: int) -> bool:
     first_line = re.split(rb"[\r\n]", rows[: 64 * size + 4096].lstrip(), maxsplit=1)[0]
-    n_numbers = _n_trailing_numbers(first_line)
+    n_numbers = _n_trailing_numbers(b"key " * rows[:1].isspace() + first_line)
     if n_numbers >= min(size, 3) and (size > 1 or len(first_line.split()[-1]) > 2):
         return False
     values = first_line.partition(b" ")[2]
@@ -107,8 +114,8 @@ def _binary_rows(
     chunks: Iterable[bytes], size: int, name: str, decoding: text.Decoding
 ) -> Iterator[Batch]:
     rest, n_rows = b"", 0
-    for chunk in chunks:
-        words, matrix, rest = _rows.parse_binary(rest + chunk, size)
+    for chunk in itertools.chain(filter(None, chunks), [b""]):
+        words, matrix, rest = _rows.parse_binary(rest + chunk, size, is_last=not chunk)
         keys: list[str] = []
         try:
             for word in words:
@@ -144,14 +151,14 @@ def _text_layout(
     if header:
         n_rows, size, first = int(header[1]), _checked_size(header, name), first[header.end() :]
     else:
-        n_rows, size = None, _n_trailing_numbers(first.lstrip().partition(b"\n")[0])
+        n_rows, size = None, _n_trailing_numbers(row := _first_keyed_row(first))
         if not size or no_header is False:
             raise foreign.unexpected(
                 name, head, "a vector file", "expected a header, or a word and its numbers"
             )
         if no_header is None and _HEADER.match(first.lstrip().partition(b"\n")[2]):
             raise ValueError(f"{name}, line 1: expected the header, which is on the next line")
-        fields = first.split(maxsplit=size + 1)[: size + 1]
+        fields = row.split(maxsplit=size + 1)[: size + 1]
         is_column_titles = size > 2 and fields[1:] == [b"%d" % i for i in range(size)]
         if no_header is None and (is_column_titles or re.fullmatch(rb"-?\d+\.\d{4,}", fields[0])):
             raise ValueError(
@@ -160,6 +167,13 @@ def _text_layout(
     blocks = filter(None, itertools.chain([first], blocks))
     n_lines = header[0].count(b"\n") if header else 0
     return Layout(n_rows, size, 2 * size, _text_rows(blocks, size, name, n_lines, wide))
+
+
+def _first_keyed_row(block: bytes) -> bytes:
+    """A row of numbers that starts with a blank has an empty key, so a later one tells more."""
+    rows = list(filter(bytes.strip, block.lstrip(b"\n").split(b"\n", 20)[:20])) or [b""]
+    keyed = (row for row in rows if not (row[:1].isspace() and _NUMBER.fullmatch(row.split()[0])))
+    return next(keyed, rows[0])
 
 
 def _text_rows(
@@ -217,7 +231,9 @@ def _collect(
     keys: list[str] = []
     n_found = n_not_finite = 0
     is_cut_short = most != layout.n_rows
-    for batch_keys, rows in layout.batches:
+    doubles = Doubles()
+    for batch in layout.batches:
+        batch_keys, rows = doubles.dropped_from(*batch, earlier=matrix)
         n_found += len(rows)
         rows = rows[: most - len(keys)]
         if (end := len(keys) + len(rows)) > len(matrix):
@@ -230,7 +246,7 @@ def _collect(
         if is_cut_short and n_found >= most:
             break
     else:
-        if layout.n_rows not in (None, n_found):
+        if layout.n_rows not in (None, n_found, n_found + doubles.n_dropped):
             raise (EOFError if n_found < most else ValueError)(
                 f"{name}, row {min(n_found, most) + 1}: expected {layout.n_rows:,} rows as the "
                 f"header says, found {n_found:,}"
@@ -240,19 +256,3 @@ def _collect(
     if len(matrix) > len(keys):
         matrix.resize((len(keys), layout.size), refcheck=False)
     return keys, matrix
-
-
-def _without_repeats(keys: list[str], matrix: np.ndarray, name: str) -> Batch:
-    if len(set(keys)) == len(keys):
-        return keys, matrix
-    first_row: dict[str, int] = {}
-    repeats = [key for row, key in enumerate(keys) if first_row.setdefault(key, row) != row]
-    warnings.warn(
-        f"{name}: {len(repeats)} duplicate key(s), such as {repeats[0]!r}; kept the first of each",
-        stacklevel=4,
-    )
-    rows = list(first_row.values())
-    for start in range(0, len(rows), 4096):  # in place, to stay within one matrix
-        moved = rows[start : start + 4096]
-        matrix[start : start + len(moved)] = matrix[moved]
-    return list(first_row), matrix[: len(rows)]

@@ -55,10 +55,13 @@ def write(
     words = encoded_keys(keys, allow_spaces=style != "binary")
     step = max(1, _BATCH_VALUES // matrix.shape[1])
 
-    def batch(start: int) -> memoryview:
+    def batch(start: int) -> bytes | memoryview:
         rows = slice(start, start + step)
-        values = np.ascontiguousarray(matrix[rows if order is None else order[rows]], np.float32)
-        return _rows.format_rows(words[rows], values, style)
+        values = matrix[rows if order is None else order[rows]]
+        if style == "text" and values.itemsize > 4:
+            lines = zip(words[rows], values.astype(float).tolist(), strict=True)
+            return b"".join(word + b" %r" * len(row) % (*row,) + b"\n" for word, row in lines)
+        return _rows.format_rows(words[rows], np.ascontiguousarray(values, np.float32), style)
 
     with outputs.writing(path, append) as out:
         if n_rows_in_header is not None:

@@ -1,5 +1,6 @@
 """Rows of the word2vec text and binary formats, to and from matrices."""
 
+from cpython.conversion cimport PyOS_string_to_double
 from libc.math cimport INFINITY, NAN, fabs, frexp, isfinite, pow, rint, signbit
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdio cimport snprintf
@@ -10,6 +11,7 @@ import numpy as np
 
 cdef enum:
     N_POWERS = 64
+    SPACED_KEY_BYTES = 1000  # of a binary row's key, after its first space
     LONGEST_NUMBER = 48  # "%f" of the largest float, with a sign and a space
 
 cdef double POWERS[N_POWERS]
@@ -73,7 +75,7 @@ cdef inline const char* parse_number(const char* at, double* value) noexcept nog
     return at
 
 
-cdef bint parse_numbers(const char* at, void* row, Py_ssize_t size, bint wide) noexcept nogil:
+cdef bint parse_numbers(const char* at, float* row, Py_ssize_t size) noexcept nogil:
     """Whether the rest of the line is exactly `size` numbers, each after a blank."""
     cdef Py_ssize_t i
     cdef double value
@@ -85,13 +87,24 @@ cdef bint parse_numbers(const char* at, void* row, Py_ssize_t size, bint wide) n
         at = parse_number(at, &value)
         if at == NULL:
             return False
-        if wide:
-            (<double*>row)[i] = value
-        else:
-            (<float*>row)[i] = value
+        row[i] = value
     while is_blank(at[0]):
         at += 1
     return at[0] == c"\n"
+
+
+cdef parse_doubles(const char* text, const int64_t[:, ::1] spans, Py_ssize_t size):
+    """The checked numbers after each key again, to their last digit."""
+    cdef double[:, ::1] matrix = np.empty((spans.shape[0], size))
+    cdef char* at
+    cdef Py_ssize_t i, k
+    for i in range(spans.shape[0]):
+        at = <char*>text + spans[i, 1]
+        for k in range(size):
+            while is_blank(at[0]):
+                at += 1
+            matrix[i, k] = PyOS_string_to_double(at, &at, NULL)
+    return matrix.base
 
 
 cdef const char* before_last_fields(const char* start, const char* at, Py_ssize_t n) noexcept nogil:
@@ -108,8 +121,8 @@ cdef const char* before_last_fields(const char* start, const char* at, Py_ssize_
 def parse_text(bytes text not None, Py_ssize_t size, bint wide=False):
     """Returns (keys, matrix, lines read, the first bad line or None). Blank lines are skipped.
 
-    The last `size` fields of a line are its numbers, and the rest is its key. The matrix
-    is float64 if `wide`, or else float32.
+    The last `size` fields of a line are its numbers, and all before the blank that precedes them
+    is its key. The matrix is float64 if `wide`, or else float32.
     """
     if size < 1 or not text.endswith(b"\n"):
         raise ValueError("expected whole lines")
@@ -119,32 +132,57 @@ def parse_text(bytes text not None, Py_ssize_t size, bint wide=False):
     cdef const char* line_end
     cdef const char* key_end
     cdef Py_ssize_t i, n = 0, n_lines = 0, capacity = len(text) // (2 * size) + 1
-    matrix = np.empty((capacity, size), np.float64 if wide else np.float32)
-    cdef uint8_t[:, ::1] rows = matrix.view(np.uint8)
+    cdef float[:, ::1] rows = np.empty((capacity, size), np.float32)
     cdef int64_t[:, ::1] spans = np.empty((capacity, 2), np.int64)
     with nogil:
         while at < end:
             line_end = <const char*>memchr(at, c"\n", end - at)
-            while is_blank(at[0]):
-                at += 1
-            if at < line_end:
-                key_end = at
+            key_end = at
+            while is_blank(key_end[0]):
+                key_end += 1
+            if key_end < line_end:
                 while key_end < line_end and not is_blank(key_end[0]):
                     key_end += 1
-                if not parse_numbers(key_end, &rows[n, 0], size, wide):
+                if not parse_numbers(key_end, &rows[n, 0], size):
                     key_end = before_last_fields(at, line_end, size)
-                    if not parse_numbers(key_end, &rows[n, 0], size, wide):
+                    if not parse_numbers(key_end, &rows[n, 0], size):
                         break
+                while is_blank(key_end[1]):
+                    key_end += 1
                 spans[n, 0], spans[n, 1] = at - base, key_end - base
                 n += 1
             at = line_end + 1
             n_lines += 1
     keys = [base[spans[i, 0]:spans[i, 1]] for i in range(n)]
-    return keys, matrix[:n], n_lines, at[:line_end - at] if at < end else None
+    matrix = parse_doubles(base, spans[:n], size) if wide else rows.base[:n]
+    return keys, matrix, n_lines, at[:line_end - at] if at < end else None
 
 
-def parse_binary(bytes data not None, Py_ssize_t size):
-    """Returns (keys, matrix, the bytes of an unfinished row)."""
+cdef bint looks_like_weights(const char* at, Py_ssize_t size) noexcept:
+    """Floats that are read from the wrong byte have any exponent."""
+    cdef float value
+    cdef Py_ssize_t i
+    for i in range(min(size, 16)):
+        memcpy(&value, at + 4 * i, 4)
+        if not (value == 0 or 1e-12 < fabs(value) < 1e6):
+            return False
+    return True
+
+
+cdef const char* end_of_key(const char* space, const char* end, Py_ssize_t size) noexcept:
+    """The first space, unless only a later one has weights after it: gensim writes any key."""
+    cdef const char* at = space + 1
+    if size < 4 or looks_like_weights(at, size):
+        return space
+    while at < space + SPACED_KEY_BYTES and end - at > 4 * size and <uint8_t>at[0] >= c" ":
+        if at[0] == c" " and looks_like_weights(at + 1, size):
+            return at
+        at += 1
+    return space
+
+
+def parse_binary(bytes data not None, Py_ssize_t size, bint is_last=True):
+    """Returns (keys, matrix, the bytes left). Until `is_last`, those may hold whole rows."""
     if size < 1:
         raise ValueError("expected a positive size")
     cdef const char* at = data
@@ -156,8 +194,9 @@ def parse_binary(bytes data not None, Py_ssize_t size):
         while at < end and at[0] == c"\n":
             at += 1
         space = <const char*>memchr(at, c" ", end - at)
-        if space == NULL or end - space <= 4 * size:
+        if space == NULL or end - space <= 4 * size + (0 if is_last else SPACED_KEY_BYTES):
             return keys, matrix.base[:len(keys)], at[:end - at]
+        space = end_of_key(space, end, size)
         memcpy(&matrix[len(keys), 0], space + 1, 4 * size)
         keys.append(at[:space - at])
         at = space + 1 + 4 * size

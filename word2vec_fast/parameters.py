@@ -1,6 +1,7 @@
 """Named arrays whose rows follow a vocabulary, and which always give current weights."""
 
 import contextlib
+import re
 from collections.abc import Sequence
 from typing import Any, Protocol
 
@@ -23,6 +24,17 @@ ARRAYS = {
     "vectors_ngrams": ("buckets", 0),
     "vectors_ngrams_lockf": ("buckets", 1),
 }
+RAW_KEY = "raw_key"  # an attribute: the spelling to hash, where a key's bytes had to be repaired
+
+
+def _as_bytes(word: str, encoding: str) -> str:
+    """The string that packs as the word's bytes in that encoding."""
+    parts = re.split("([\udc80-\udcff]+)", word)
+    raw = (
+        part.encode(encoding, "surrogateescape" if i % 2 else "replace")
+        for i, part in enumerate(parts)
+    )
+    return b"".join(raw).decode("utf-8", "surrogateescape")
 
 
 class Borrower(Protocol):
@@ -40,6 +52,7 @@ class Parameters:
     def __init__(self, vocabulary: Vocabulary, **arrays: np.ndarray) -> None:
         self.vocabulary, self.arrays = vocabulary, arrays
         self.min_n = self.max_n = 0  # characters in an n-gram
+        self.ngram_encoding = "utf-8"  # of the bytes that are hashed
         self.borrower: Borrower | None = None
         self._room = Room()
         vocabulary.followers.add(self)
@@ -92,13 +105,18 @@ class Parameters:
         return "vectors_ngrams" in self.arrays
 
     def ngram_rows(self, words: Sequence[keys.Key]) -> tuple[np.ndarray, np.ndarray]:
-        """(offsets, rows of `vectors_ngrams`) for each word; none for None."""
-        wrapped = keys.pack(["" if word is None else f"<{word}>" for word in words])
+        """(offsets, rows of `vectors_ngrams`) for each word; none for None or `</s>`."""
+        spelt = ["" if word is None or word == keys.BREAK_WORD else f"<{word}>" for word in words]
+        if self.ngram_encoding != "utf-8":
+            spelt = [_as_bytes(word, self.ngram_encoding) for word in spelt]
+        wrapped = keys.pack(spelt)
         return ngram_buckets(wrapped, self.min_n, self.max_n, len(self.arrays["vectors_ngrams"]))
 
     def bags(self) -> tuple[np.ndarray, np.ndarray]:
         """`ngram_rows` of the vocabulary."""
         words = list(self.vocabulary.keys)
+        for row in np.flatnonzero(raw := self.vocabulary.attributes.get(RAW_KEY, ())).tolist():
+            words[row] = raw[row]
         for row in np.flatnonzero(self.arrays["whole_words"]).tolist():
             words[row] = None
         return self.ngram_rows(words)

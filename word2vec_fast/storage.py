@@ -13,6 +13,7 @@ from word2vec_fast.huffman import Tree
 from word2vec_fast.options import MAX_NGRAM, Options, SubwordOptions, checked_integer
 from word2vec_fast.parameters import Parameters
 from word2vec_fast.system import files
+from word2vec_fast.system.text import Decoding
 from word2vec_fast.training.position import Position
 from word2vec_fast.vocabulary import Vocabulary
 
@@ -63,7 +64,8 @@ def check_whole(inputs: Parameters, vector_size: int) -> None:
 
 def contents_of(inputs: Parameters) -> native.Contents:
     entry: dict[str, Any] = {"kind": kind_of(inputs)}
-    entry |= {"min_n": inputs.min_n, "max_n": inputs.max_n} if inputs.has_ngrams else {}
+    for name in ("min_n", "max_n", "ngram_encoding") if inputs.has_ngrams else ():
+        entry[name] = getattr(inputs, name)
     contents = native.Contents({"vectors": entry}, dict(inputs.arrays))
     contents.put_words("keys", keys.pack(inputs.vocabulary.keys))
     for name, column in inputs.vocabulary.attributes.items():
@@ -90,6 +92,13 @@ def write_model(target: files.Source, inputs: Parameters, state: dict[str, Any])
     native.write(target, contents)
 
 
+def _check_encoding(name: str, errors: str = "strict") -> None:
+    try:
+        Decoding(name, errors)
+    except LookupError as error:
+        raise ValueError(error) from None
+
+
 def _inputs(contents: native.Contents) -> Parameters:
     if (kind := contents.field("vectors", "kind", str)) not in KINDS:
         raise ValueError(f"its vectors are of the unknown kind {kind!r:.60}")
@@ -112,6 +121,8 @@ def _inputs(contents: native.Contents) -> Parameters:
             checked_integer(name, contents.field("vectors", name), 0, MAX_NGRAM)
             for name in ("min_n", "max_n")
         )
+        inputs.ngram_encoding = contents.document["vectors"].get("ngram_encoding", "utf-8")
+        _check_encoding(inputs.ngram_encoding)
         if "whole_words" in contents.arrays:
             inputs.arrays["whole_words"] = contents.array("whole_words", (n_keys,))
     return inputs
@@ -131,10 +142,9 @@ def read_model(source: files.Source, mmap: str | None) -> tuple[Parameters, dict
             for name, start in HISTORY.items()
         }
         options_type = KINDS[kind_of(inputs)].options_type
-        try:
-            state["options"] = options_type(**contents.field("model", "options", dict))
-        except LookupError as error:  # of an encoding
-            raise ValueError(error) from None
+        options = contents.field("model", "options", dict)
+        _check_encoding(options.get("encoding"), options.get("unicode_errors"))
+        state["options"] = options_type(**options)
         position = contents.field("model", "position")
         state["_position"] = None if position is None else Position(**position).checked()
         shape = None, inputs.arrays["vectors"].shape[1]

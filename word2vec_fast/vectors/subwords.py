@@ -39,6 +39,7 @@ class FastTextKeyedVectors(KeyedVectors):
     )
     min_n: int = forwarding.attribute("_rows", "min_n", "The characters in the shortest n-gram.")
     max_n: int = forwarding.attribute("_rows", "max_n", "The characters in the longest n-gram.")
+    _ngram_encoding: str = forwarding.attribute("_rows", "ngram_encoding", "")
 
     def __init__(
         self,
@@ -56,7 +57,8 @@ class FastTextKeyedVectors(KeyedVectors):
         self._rows.pad_rows()
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"min_n": self.min_n, "max_n": self.max_n}
+        names = "min_n", "max_n", "_ngram_encoding"
+        return super().__getstate__() | {name: getattr(self, name) for name in names}
 
     @property
     def bucket(self) -> int:
@@ -75,8 +77,9 @@ class FastTextKeyedVectors(KeyedVectors):
         return search.unit(vector) if norm else vector
 
     def get_sentence_vector(self, sentence: Iterable[Key]) -> np.ndarray:
-        """Average the vectors of the tokens in `sentence`, each at length 1."""
-        return self.get_mean_vector(sentence)
+        """Average the vectors of the tokens in `sentence`, each at length 1, if it has one."""
+        vectors = search.unit(self.embedding_matrix(sentence, missing=0))
+        return vectors.sum(axis=0) / max(np.count_nonzero(vectors.any(axis=1)), 1)
 
     def adjust_vectors(self) -> None:
         """Recompute `vectors`, after a change to `vectors_vocab` or `vectors_ngrams`."""

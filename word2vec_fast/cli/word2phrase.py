@@ -34,7 +34,7 @@ def main(arguments: list[str]) -> None:
     flags.check_outputs(values, ["-output"], corpus)
 
     phrased = PhrasedText(corpus)
-    n_entries, n_words = len(phrased.counts), phrased.counts.tally.n_words
+    n_entries, n_words = phrased.counts.n_entries, phrased.counts.tally.n_words
     if not n_words:
         raise ValueError(f"{values['-train']} holds no word")
     if debug >= 2 and n_words >= MILLION:

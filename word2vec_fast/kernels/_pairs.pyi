@@ -7,8 +7,9 @@ from word2vec_fast.kernels._table import WordTable, _Packed
 def count_pairs(
     ids: np.ndarray, words: _Packed, is_connector: np.ndarray, delimiter: bytes
 ) -> WordTable: ...
+def find_ends(table: WordTable, glue: int, min_count: int) -> np.ndarray: ...
 def find_splits(
-    table: WordTable, connectors: WordTable, delimiter: bytes, min_count: int
+    table: WordTable, words: WordTable, connectors: WordTable, delimiter: bytes
 ) -> np.ndarray: ...
 def join_tokens(
     sentence: Iterable[str],

@@ -1,7 +1,7 @@
 """Counting adjacent words, and joining those that make phrases."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memchr, memcmp, memcpy
 
 from word2vec_fast.kernels._table cimport (
     BREAK, PADDING, Packed, WordTable, add_word, find_word, length_at, word_at,
@@ -56,9 +56,31 @@ def count_pairs(
     return table
 
 
+def find_ends(WordTable table not None, uint8_t glue, int64_t min_count):
+    """Rows of (entry, its first word, its last word), for each pair whose words are counted."""
+    cdef int64_t[:, ::1] found = np.empty((table.size, 3), np.int64)
+    cdef const uint8_t* text
+    cdef const uint8_t* cut
+    cdef Py_ssize_t entry, length, start, n = 0
+    with nogil:
+        for entry in range(table.size):
+            if table.count_of[entry] < min_count:
+                continue
+            text, length = word_at(table, entry), length_at(table, entry)
+            cut, start = <const uint8_t*>memchr(text, glue, length), length
+            if cut == NULL:
+                continue
+            while text[start - 1] != glue:
+                start -= 1
+            found[n, 0], found[n, 1] = entry, find_word(table, text, cut - text)
+            found[n, 2] = find_word(table, text + start, length - start)
+            n += found[n, 1] >= 0 and found[n, 2] >= 0
+    return found.base[:n]
+
+
 def find_splits(
-    WordTable table not None, WordTable connectors not None, bytes delimiter not None,
-    int64_t min_count,
+    WordTable table not None, WordTable words not None, WordTable connectors not None,
+    bytes delimiter not None,
 ):
     """Every way to read an entry as a word, connectors and a word: rows of (entry, a, b)."""
     cdef const char* glue = delimiter
@@ -68,16 +90,14 @@ def find_splits(
     cdef int32_t a, b
     cdef list found = [], starts
     for entry in range(table.size):
-        if table.count_of[entry] < min_count:
-            continue
         text, length = word_at(table, entry), length_at(table, entry)
         for cut in range(1, length - n_glue):
             if memcmp(text + cut, glue, n_glue):
                 continue
-            a = find_word(table, text, cut)
+            a = find_word(words, text, cut)
             starts = [cut + n_glue] if a >= 0 else []
             for start in starts:  # grows as connectors are passed
-                b = find_word(table, text + start, length - start)
+                b = find_word(words, text + start, length - start)
                 if b >= 0:
                     found += entry, a, b
                 for stop in range(start + 1, min(start + longest_connector + 1, length - n_glue)):

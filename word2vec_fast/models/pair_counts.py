@@ -1,7 +1,7 @@
 """The counter behind `Phrases` and `word2phrase`: words and adjacent pairs in one table."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,32 +22,90 @@ class Candidates(NamedTuple):
 
 
 class PairCounts(Mapping[str, int]):
-    """Counts by word, and by pair joined with `delimiter` through any connector words."""
+    """Counts by word, and by pair joined with `delimiter` through any connector words.
 
-    def __init__(self, delimiter: str, connectors: Iterable[str] = (), max_size: int | None = None):
+    The token `a_b` and the pair `a b` are counted apart. Where both occur, this gives the token's.
+    """
+
+    def __init__(
+        self,
+        delimiter: str,
+        connectors: Iterable[str] = (),
+        max_size: int | None = None,
+        glue: str = "\0",
+    ) -> None:
         self.delimiter = delimiter
+        self.glue = glue  # between a pair's words in the table; no word holds it
         self.tally = Tally(max_size)
+        self.n_copies = 0  # entries that `take_joined` made of others
         self._connectors = table_of(keys.pack(list(connectors)))
+        self._by_name: WordTable | None = None
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(vars(PairCounts("")) | state)
+        if "glue" not in state:
+            self.take_joined(self.tally.table)
+
+    def take_joined(self, table: WordTable) -> None:
+        """Version 1 kept one count for all that is spelt alike. Each reading of it gets that."""
+        found = Candidates(
+            *_pairs.find_splits(table, table, self._connectors, self.delimiter.encode()).T
+        )
+        names, n_glue = keys.unpack(table.words), len(self.delimiter)
+        is_word = np.ones(len(table), bool)
+        is_word[found.phrases] = False
+        is_word[found.firsts] = is_word[found.lasts] = True
+        entries = [names[i] for i in np.flatnonzero(is_word)]
+        for phrase, first, last in zip(
+            *(map(names.__getitem__, part) for part in found), strict=True
+        ):
+            middle = phrase[len(first) + n_glue : len(phrase) - len(last) - n_glue]
+            entries.append(self.glue.join([first, *[middle] * bool(middle), last]))
+        counts = np.append(table.counts[is_word], table.counts[found.phrases])
+        self.tally.table = table_of(keys.pack(entries), counts)
+        self.n_copies = len(self.tally.table) - len(table)
+
+    @property
+    def n_entries(self) -> int:
+        return len(self.tally.table) - self.n_copies
+
+    def names_at(self, indices: np.ndarray) -> list[str]:
+        return [entry.replace(self.glue, self.delimiter) for entry in self.tally.keys_at(indices)]
+
+    def _named(self) -> WordTable:
+        if self._by_name is None:
+            (text, offsets), counts = self.tally.table.words, self.tally.table.counts
+            glue, delimiter = self.glue.encode(), self.delimiter.encode()
+            n_glued = np.searchsorted(np.flatnonzero(text[: offsets[-1]] == glue[0]), offsets)
+            joined = np.frombuffer(text.tobytes().replace(glue, delimiter), np.uint8)
+            words = joined, offsets + n_glued * (len(delimiter) - 1)
+            table = table_of(words)
+            places, is_token = table.find(words), np.diff(n_glued) == 0
+            table.counts[:] = 0
+            np.maximum.at(table.counts, places, counts)
+            table.counts[places[is_token]] = counts[is_token]
+            self._by_name = table
+        return self._by_name
 
     def __len__(self) -> int:
-        return len(self.tally.table)
+        return len(self._named())
 
     def __iter__(self) -> Iterator[str]:
-        return iter(keys.unpack(self.tally.table.words))
+        return iter(keys.unpack(self._named().words))
 
     def __getitem__(self, key: str) -> int:
-        if count := self.tally.table.count(keys.pack([key])[0].tobytes()):
+        if count := self._named().count(keys.pack([key])[0].tobytes()):
             return count
         raise KeyError(key)
 
     def _count_block(self, block: Block) -> tuple[Block, np.ndarray, WordTable]:
         text, offsets = block.words
-        if (text[offsets[:-1][np.diff(offsets) > 0]] == 0).any():
-            word = next(w for w in keys.unpack(block.words) if keys.pack([w])[0][:1] == 0)
+        if not text[: offsets[-1]].all():
+            word = next(w for w in keys.unpack(block.words) if not keys.pack([w])[0].all())
             raise TypeError(f"phrases are made of text, and {word!r:.60} is not")
         is_connector = self._connectors.find(block.words) >= 0
         table = _pairs.count_pairs(
-            block.ids, block.words, is_connector.view(np.uint8), self.delimiter.encode()
+            block.ids, block.words, is_connector.view(np.uint8), self.glue.encode()
         )
         plain = np.flatnonzero(~is_connector)
         table.update(select(block.words, plain), block.counts[plain])
@@ -55,6 +113,7 @@ class PairCounts(Mapping[str, int]):
 
     def count(self, blocks: Iterable[Block], workers: int = -1) -> None:
         pending: list[str] = []  # a word and its connectors, from a sentence that goes on
+        self._by_name = None
         for block, is_connector, table in ordered_map(self._count_block, blocks, workers):
             self.tally.add(table.words, table.counts)
             self.tally.n_words += int(block.counts.sum())
@@ -76,10 +135,18 @@ class PairCounts(Mapping[str, int]):
         while is_passed[ids[last]]:
             last -= 1
         if pending and ids[first] != BREAK:
-            phrase = self.delimiter.join(pending + words(ids[: first + 1]))
+            phrase = self.glue.join(pending + words(ids[: first + 1]))
             self.tally.add(keys.pack([phrase]), np.ones(1, np.int64))
         return [] if ids[last] == BREAK else words(ids[last:])
 
     def candidates(self, min_count: int) -> Candidates:
-        table, delimiter = self.tally.table, self.delimiter.encode()
-        return Candidates(*_pairs.find_splits(table, self._connectors, delimiter, min_count).T)
+        return Candidates(*_pairs.find_ends(self.tally.table, ord(self.glue), min_count).T)
+
+    def readings(self, names: list[str]) -> list[tuple[str, str, str]]:
+        """Every (name, first word, last word) that joining could meet, counted as a pair or not."""
+        asked = table_of(keys.pack(names))
+        found = _pairs.find_splits(
+            asked, self.tally.table, self._connectors, self.delimiter.encode()
+        )
+        ends = map(self.tally.keys_at, found.T[1:])
+        return list(zip((names[i] for i in found[:, 0]), *ends, strict=True))

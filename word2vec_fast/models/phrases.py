@@ -161,6 +161,10 @@ class PhraseJoiner:
             if part == "phrases":
                 tally = phrases.vocab.tally
                 tally.table = table_of(contents.words("entries"), contents.array("counts", (None,)))
+                if "n_copies" in contents.document[part]:
+                    phrases.vocab.n_copies = field("n_copies", int)
+                else:
+                    phrases.vocab.take_joined(tally.table)
                 tally.n_words = int(contents.array("n_words", (1,))[0])
                 return phrases
             frozen = phrases.freeze()
@@ -247,7 +251,7 @@ class Phrases(PhraseJoiner):
 
     def __repr__(self) -> str:
         settings = f"min_count={self.min_count}, threshold={self.threshold}"
-        return f"Phrases<{len(self.vocab)} counts, {settings}>"
+        return f"Phrases<{self.vocab.n_entries} counts, {settings}>"
 
     def add_vocab(
         self,
@@ -283,18 +287,20 @@ class Phrases(PhraseJoiner):
             worda_count=tally.table.counts[found.firsts],
             wordb_count=tally.table.counts[found.lasts],
             bigram_count=tally.table.counts[found.phrases],
-            len_vocab=len(self.vocab),
+            len_vocab=self.vocab.n_entries,
             min_count=self.min_count,
             corpus_word_count=tally.n_words,
         )
-        passes = scores > self.threshold
-        best = np.full(len(tally.table), -np.inf)
-        np.maximum.at(best, found.phrases[passes], scores[passes])
-        phrases = np.unique(found.phrases[passes])
-        is_lower = scores < best[found.phrases]
-        splits = zip(*(tally.keys_at(part[is_lower]) for part in found), strict=True)
-        lower = dict(zip(splits, scores[is_lower].tolist(), strict=True))
-        return dict(zip(tally.keys_at(phrases), best[phrases].tolist(), strict=True)), lower
+        phrases, firsts, lasts = (part[scores > self.threshold] for part in found)
+        splits = zip(
+            self.vocab.names_at(phrases), *map(tally.keys_at, (firsts, lasts)), strict=True
+        )
+        score_of = dict(zip(splits, scores[scores > self.threshold].tolist(), strict=True))
+        best: dict[str, float] = {}
+        for (name, _, _), value in score_of.items():
+            best[name] = max(value, best.get(name, value))
+        lower = {split: score_of.get(split, -np.inf) for split in self.vocab.readings(list(best))}
+        return best, {split: value for split, value in lower.items() if value < best[split[0]]}
 
     def _frozen(self) -> "FrozenPhrases":
         cache = self._cache
@@ -313,7 +319,9 @@ class Phrases(PhraseJoiner):
 
     def _contents(self) -> native.Contents:
         contents, tally = self._settings("phrases"), self.vocab.tally
-        contents.document["phrases"]["max_vocab_size"] = self.max_vocab_size
+        contents.document["phrases"].update(
+            max_vocab_size=self.max_vocab_size, n_copies=self.vocab.n_copies
+        )
         contents.put_words("entries", tally.table.words)
         contents.arrays.update(counts=tally.table.counts, n_words=np.array([tally.n_words]))
         return contents

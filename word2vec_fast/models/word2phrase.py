@@ -16,7 +16,7 @@ class PhrasedText:
 
     def __init__(self, corpus: files.FilePath | list[str], workers: int = -1) -> None:
         self._recording = Recording()
-        self.counts = PairCounts(" ")
+        self.counts = PairCounts("_", glue=" ")
         source = open_source(None, corpus, text.RAW_BYTES, workers)
         self.counts.count(self._recording.record(source.blocks()), workers)
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import WORD2VEC, python_command, topic_accuracy
+from support import WORD2VEC, python_command, run_python, topic_accuracy
 
 from word2vec_fast import Word2Vec, load_vectors
 from word2vec_fast.cli import word2vec
@@ -111,6 +111,54 @@ def test_a_killed_rank_ends_the_job_which_then_resumes(corpus, tmp_path):
     """
     result = launch(2, PRELUDE + resumed, corpus, tmp_path / "checkpoint")
     assert result.returncode == 0, result.stderr
+
+
+@needs_mpi
+def test_a_reader_of_the_same_data_is_shared_out(corpus, tmp_path):
+    code = """
+        whole, mine = sys.argv[1], f"{sys.argv[1]}.{comm.rank}"
+        lines = open(whole).readlines()
+        for kept in (lines, lines[comm.rank :: 2]):
+            with open(mine, "w") as file:
+                file.writelines(kept)
+            for reader in (LineSentence(whole), Text8Corpus(whole), LineSentence(mine)):
+                assert small_model(reader, comm=comm).corpus_total_words == 6000
+        assert small_model(LineSentence(whole, limit=7), comm=comm).corpus_total_words == 70
+    """
+    result = launch(2, PRELUDE + code, corpus)
+    assert result.returncode == 0, result.stderr
+
+
+@needs_mpi
+@pytest.mark.parametrize("given", ['corpus_file="text"', 'LineSentence("text")'])
+def test_different_files_under_one_name_are_refused(tmp_path, given):
+    for rank in "01":
+        (tmp_path / rank).mkdir()
+        (tmp_path / rank / "text").write_text(f"a b {rank}\n" * 9)
+    code = f"        os.chdir(f'{tmp_path}/{{comm.rank}}'); small_model({given}, comm=comm)"
+    result = launch(2, PRELUDE + code)
+    assert result.returncode != 0 and "do not all see the same data as text" in result.stderr
+
+
+def test_a_rank_that_open_mpi_bound_to_one_core_takes_its_share():
+    code = """
+        import os
+        os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        from word2vec_fast.system import limits
+        limits.undo_default_binding()
+        print(len(os.sched_getaffinity(0)))
+    """
+    alone = os.environ | {"OMPI_COMM_WORLD_LOCAL_RANK": "0", "OMPI_COMM_WORLD_LOCAL_SIZE": "1"}
+    assert int(run_python(code, env=alone).stdout) == len(os.sched_getaffinity(0))
+    chosen = alone | {"OMPI_MCA_hwloc_base_binding_policy": "core"}
+    assert int(run_python(code, env=chosen).stdout) == 1
+
+
+def test_without_an_mpi_library_the_error_names_the_install_command(corpus):
+    pytest.importorskip("mpi4py", minversion="4.1")
+    environment = os.environ | {"MPI4PY_LIBMPI": "absent.so"}
+    result = run_python(WORD2VEC, "-train", corpus, "-distributed", 1, env=environment)
+    assert result.returncode == 1 and "pip install mpich" in result.stderr
 
 
 def test_without_mpi4py_the_error_names_the_install_command(run, corpus, monkeypatch):

@@ -47,3 +47,18 @@ def require_memory(n_bytes: int, subject: str, remedy: str) -> None:
             f"{subject} needs {n_bytes / 1e9:,.1f} GB, and this process may use "
             f"{limit / 1e9:,.1f} GB; {remedy}"
         )
+
+
+@functools.cache
+def undo_default_binding() -> None:
+    """Open MPI binds each rank to one core or socket unasked. Take a share of the machine."""
+    marker = "OMPI_COMM_WORLD_LOCAL_RANK"
+    is_chosen = any(name.endswith(("binding_policy", "hwloc_base_cpu_set")) for name in os.environ)
+    if marker not in os.environ or is_chosen or not hasattr(psutil.Process, "cpu_affinity"):
+        return
+    me = _process(os.getpid())
+    launcher = next((parent for parent in me.parents() if marker not in parent.environ()), me)
+    cpus, n_ranks = launcher.cpu_affinity(), int(os.environ["OMPI_COMM_WORLD_LOCAL_SIZE"])
+    start, stop = ((int(os.environ[marker]) + i) * len(cpus) // n_ranks for i in (0, 1))
+    if stop - start > len(me.cpu_affinity()):
+        me.cpu_affinity(cpus[start:stop])

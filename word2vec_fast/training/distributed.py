@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import hashlib
+import itertools
 import sys
 import time
 import traceback
@@ -16,6 +18,7 @@ from word2vec_fast.corpus.readers import LineSentence
 from word2vec_fast.corpus.sources import Source
 from word2vec_fast.counting import Tally
 from word2vec_fast.system import files, text
+from word2vec_fast.system.limits import undo_default_binding
 from word2vec_fast.training import exchange, tuning
 from word2vec_fast.training.plan import Plan
 from word2vec_fast.training.ranks import Ranks
@@ -26,9 +29,9 @@ from word2vec_fast.training.weights import Weights
 def world() -> Any:
     try:
         from mpi4py import MPI
-    except ImportError as error:
+    except (ImportError, RuntimeError) as error:  # the second is for a missing MPI library
         raise ImportError(
-            "training across machines needs mpi4py: pip install 'word2vec-fast[mpi]' "
+            "training across machines needs mpi4py and MPI: pip install 'word2vec-fast[mpi]' "
             "(and `pip install mpich` if there is no MPI)"
         ) from error
     return MPI.COMM_WORLD
@@ -39,6 +42,7 @@ class MpiRanks(Ranks):
 
     def __init__(self, comm: Any) -> None:
         world()
+        undo_default_binding()
         from mpi4py.util import pkl5
 
         self._comm = pkl5.Intracomm(comm)  # lifts the 2 GB limit on Python objects
@@ -73,19 +77,38 @@ class MpiRanks(Ranks):
         return self._comm.bcast(value)
 
     def require_same(self, what: str, value: Any) -> None:
-        import hashlib  # slow to import, and one machine never needs it
-
         digest = hashlib.sha256(repr(value).encode()).digest()
         if len(set(self._comm.allgather(digest))) > 1:
             raise ValueError(f"the ranks have different {what}; give each the same")
 
+    def _is_shared(self, source: Source) -> bool:
+        """Whether every rank was given the whole corpus. Readers of distinct files are shards."""
+        reader, is_reader = source.reader, source.reader is source.origin
+        paths = reader.input_files if reader and not (is_reader and source.is_one_shot) else []
+        digests = [_digest(path) for path in paths if files.plain_size(path) != 0]
+        seen = self._comm.allgather((list(map(files.name_of, source.paths)), digests))
+        if all(theirs == digests for _, theirs in seen):
+            return bool(paths) and not (is_reader and None in digests)
+        for (names, first), (other_names, second) in itertools.combinations(seen, 2):
+            is_twice = first and first == second and None not in first
+            if (
+                is_twice
+                or (first != second and names == other_names != [])
+                or (paths and not is_reader)
+            ):
+                raise ValueError(
+                    f"the ranks do not all see the same data as {', '.join(names):.200}; give each "
+                    "the same files, or a LineSentence of its own shard under its own name"
+                )
+        return False
+
     def shard(self, source: Source, workers: int) -> Source:
         """This rank's part of the files. Parts are in corpus order, so ties break alike."""
         reader = source.reader
-        if reader is None or reader is source.origin:
+        if not self._is_shared(source) or reader is None:
             return source
-        paths = reader.input_files
-        sizes = [files.plain_size(path) if reader.decoding.is_utf8 else None for path in paths]
+        paths, can_cut = reader.input_files, reader.decoding.is_utf8 and reader.limit is None
+        sizes = [files.plain_size(path) if can_cut else None for path in paths]
         spans: list[tuple[Any, tuple[int, int] | None]] = []
         if None in sizes:
             if len(paths) < self.size:
@@ -141,6 +164,16 @@ class MpiRanks(Ranks):
             self.n_bytes_sent += n_bytes * 2 * (self.size - 1) // self.size
         self._planned_epoch = now.epoch
         return now.n_rounds_done % (now.n_rounds // tuning.LEAST_FULL_MERGES) == 0
+
+
+def _digest(source: Any) -> bytes | str | None:
+    """None for what reading would use up. A remote file is the same for all."""
+    if not files.is_path(source) or files.is_pipe(source):
+        return None
+    if (path := files.local_path(source)) is None:
+        return str(source)
+    with open(path, "rb") as stream:
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def _boundary(path: files.FilePath, offset: int) -> int:

@@ -1,12 +1,13 @@
 """Queries and evaluation, with gensim as the oracle."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from word2vec_fast import KeyedVectors
-from word2vec_fast.kernels._transport import least_cost
+from word2vec_fast.kernels._transport import cheapest_routes
 from word2vec_fast.vectors import search
 
 gensim = pytest.importorskip("gensim")
@@ -67,7 +68,8 @@ def test_transport_is_optimal(seed):
     supply, demand = (random.integers(1, 5, random.integers(1, 40)) for _ in "ab")
     costs = random.random((len(supply), len(demand))).round(1 if seed % 2 else 9)  # with ties
     expected = optimal.emd2(supply / supply.sum(), demand / demand.sum(), costs)
-    assert least_cost(costs, supply.tolist(), demand.tolist()) == pytest.approx(expected)
+    sources, sinks, shares = cheapest_routes(costs, supply.tolist(), demand.tolist())
+    assert shares @ costs[sources, sinks] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("topn", [1, 10, 300])
@@ -135,12 +137,15 @@ def cased(datapath):
     [{}, {"restrict_vocab": 900}, {"case_insensitive": False}, {"dummy4unknown": True}],
     ids=str,
 )
-def test_evaluation_matches_gensim(cased, datapath, options):
+def test_evaluation_matches_gensim(cased, datapath, file_of, options):
     ours, theirs = (
         v.evaluate_word_analogies(datapath("questions-words.txt"), **options) for v in cased
     )
     assert ours == theirs and ours[1][-1]["incorrect"]
-    ours, theirs = (v.evaluate_word_pairs(datapath("wordsim353.tsv"), **options) for v in cased)
+    # In upper case no word is a key, where an exact match would win here and not in gensim.
+    pairs = Path(datapath("wordsim353.tsv")).read_text()
+    pairs = str(file_of(pairs.upper() if options.get("case_insensitive", True) else pairs))
+    ours, theirs = (v.evaluate_word_pairs(pairs, **options) for v in cased)
     assert flat(ours) == pytest.approx(flat(theirs), abs=1e-4)
 
 

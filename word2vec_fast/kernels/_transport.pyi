@@ -1,3 +1,5 @@
 import numpy as np
 
-def least_cost(costs: np.ndarray, source_counts: list[int], sink_counts: list[int]) -> float: ...
+def cheapest_routes(
+    costs: np.ndarray, source_counts: list[int], sink_counts: list[int]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...

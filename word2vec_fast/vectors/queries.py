@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from word2vec_fast.kernels._transport import least_cost
+from word2vec_fast.kernels._transport import cheapest_routes
 from word2vec_fast.keys import Key, as_tokens
+from word2vec_fast.system.limits import require_memory
 from word2vec_fast.vectors import search
 
 if TYPE_CHECKING:
@@ -83,6 +84,8 @@ def mean_vector(
         if row < 0:
             is_used[i] = not skip_unknown or isinstance(key, np.ndarray) or key in kv
             matrix[i] = vector_of(kv, key, norm) if is_used[i] else 0
+            if isinstance(key, str) and not matrix[i].any():  # it is too short for an n-gram
+                is_used[i] = False
     return factors @ matrix / (np.abs(factors) @ is_used or 1)
 
 
@@ -155,12 +158,17 @@ def by_centrality(kv: "KeyedVectors", words: list[Key], norm: bool) -> list[tupl
 
 
 def word_movers_distance(kv: "KeyedVectors", documents: tuple[Any, Any], norm: bool) -> float:
-    from scipy.spatial.distance import cdist
-
     bags = [Counter(word for word in as_tokens(words) if word in kv) for words in documents]
     if not all(bags):
         return float("inf")
     first, second = (kv.embedding_matrix(bag).astype(np.float64) for bag in bags)
     if norm:
         first, second = search.unit(first), search.unit(second)
-    return least_cost(cdist(first, second), list(bags[0].values()), list(bags[1].values()))
+    if (n_bytes := 8 * len(first) * len(second)) > 1 << 26:
+        require_memory(n_bytes, "a distance for each pair of words", "shorten the documents")
+    costs = first @ (-2 * second.T)
+    costs += np.einsum("ij,ij->i", first, first)[:, None]
+    costs += np.einsum("ij,ij->i", second, second)
+    np.sqrt(np.maximum(costs, 0, out=costs), out=costs)
+    sources, sinks, shares = cheapest_routes(costs, *(list(bag.values()) for bag in bags))
+    return float(shares @ search.lengths(first[sources] - second[sinks]))  # exact near 0 too

@@ -6,13 +6,21 @@ export PATH := $(abspath $(BIN)):$(PATH)
 COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 STUBS := $(shell find word2vec_fast -name '_[a-z]*.pyi')
 
-.PHONY: demo test lint sanitize
+.PHONY: demo test test-lowest lint sanitize
 
 demo: $(VENV)/built
 	$(BIN)/word2vec-fast demo $(if $(CORPUS),"$(CORPUS)")
 
 test: $(VENV)/built $(VENV)/with-test
 	$(BIN)/pytest
+
+# The tests, on the lowest version that pyproject.toml allows of everything. It builds a copy.
+test-lowest:
+	rm -rf build/lowest && mkdir -p build/lowest
+	git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t build/lowest
+	sed -i '/^requires-python/!s/>=/==/g' build/lowest/pyproject.toml
+	cd build/lowest && grep -oE '[A-Za-z0-9_]+==[0-9.]+' pyproject.toml | sort -u > lowest.txt
+	PIP_CONSTRAINT=$(abspath build/lowest/lowest.txt) $(MAKE) -C build/lowest test VENV=.venv
 
 lint: $(VENV)/built $(VENV)/with-test $(VENV)/with-lint
 	$(BIN)/ruff check .

@@ -35,6 +35,7 @@ def extension(source, suffix):
             *OPTIMISATION,
             "-ffp-contract=fast",
             "-fno-math-errno",
+            "-Wno-attributes",  # Cython repeats always_inline in casts
             *X86_FLAGS.get(suffix, []),
             *SANITIZERS,
         ],

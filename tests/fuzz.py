@@ -12,8 +12,15 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["word2vec_fast"]):
-    from word2vec_fast import FrozenPhrases, KeyedVectors, LineSentence, Phrases, Word2Vec
-    from word2vec_fast.formats import word_counts
+    from word2vec_fast import (
+        FrozenPhrases,
+        KeyedVectors,
+        LineSentence,
+        Phrases,
+        Word2Vec,
+        load_facebook_vectors,
+    )
+    from word2vec_fast.formats import questions, word_counts
     from word2vec_fast.system import text
 
 HERE = Path(__file__).parent
@@ -39,7 +46,20 @@ def native(data):
     model.train([["red", "fox", "runs"]], epochs=1)
 
 
+def test_set(data):
+    reader = questions.read_word_pairs
+    (questions.read_analogies if questions.is_analogy_set(io.BytesIO(data)) else reader)(
+        io.BytesIO(data)
+    )
+
+
+def fasttext(data):
+    load_facebook_vectors(io.BytesIO(data), "latin-1" if len(data) % 2 else "utf-8")["fox"]
+
+
 TARGETS = {
+    "questions": (test_set, ["golden/compute-accuracy.stdin", "golden/vocab.txt"]),
+    "fasttext": (fasttext, []),
     "corpus": (corpus, ["golden/compute-accuracy.stdin", "golden/distance.stdin"]),
     "vocabulary": (lambda data: word_counts.read(io.BytesIO(data)), ["golden/vocab.txt"]),
     "text": (vectors, ["golden/vectors.txt"]),
@@ -57,7 +77,9 @@ def main():
 
     @atheris.instrument_func
     def one_input(data):
-        with contextlib.suppress(ValueError, EOFError, RuntimeError, FloatingPointError):
+        with contextlib.suppress(
+            ValueError, EOFError, RuntimeError, FloatingPointError, MemoryError
+        ):
             target(data)
 
     atheris.Setup(sys.argv, one_input)

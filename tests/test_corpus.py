@@ -265,3 +265,25 @@ def test_reading_ahead_from_disk_changes_no_result(sentences, monkeypatch):
     monkeypatch.setattr("word2vec_fast.corpus.sources.SPOOL_MEMORY_BYTES", 100)
     monkeypatch.setattr("word2vec_fast.corpus.encoded.CACHED_TOKENS", 100)
     assert_same_vectors(small_model(sentences), expected)
+
+
+def test_a_folder_of_folders(tmp_path):
+    for name, line in (("b/1", "owl"), ("a/x/1", "fox"), ("a/.git/1", "no"), ("c", "hen")):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{line} runs\n")
+    (tmp_path / "b" / "loop").symlink_to(tmp_path)
+    assert [words[0] for words in PathLineSentences(tmp_path)] == ["fox", "owl", "hen"]
+    assert small_model(corpus_file=tmp_path.as_uri()).corpus_count == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "name"),
+    [
+        ({"max_final_vocab": 2}, "max_final_vocab=2 leaves no word"),
+        ({"trim_rule": lambda *_: 1}, "trim_rule discarded"),
+        ({"min_count": 9}, "lower min_count"),
+    ],
+)
+def test_an_empty_vocabulary_names_what_emptied_it(options, name):
+    with pytest.raises(RuntimeError, match=name):
+        small_model([["a", "b", "c"]] * 2, **options)

@@ -2,6 +2,7 @@
 
 import copy
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -101,7 +102,8 @@ def assert_matches_gensim(path):
 
     ours, theirs = load_facebook_vectors(path), load_theirs(str(path))
     assert ours.index_to_key == theirs.index_to_key
-    np.testing.assert_allclose(ours.vectors, theirs.vectors, atol=1e-5)
+    plain = [key for key in ours if key != "</s>" and "\\x" not in key]  # gensim errs on the rest
+    np.testing.assert_allclose(ours[plain], theirs[plain], atol=1e-5)
     if ours.bucket:
         np.testing.assert_allclose(ours[UNSEEN], theirs[UNSEEN], atol=1e-5)
     assert_same_vectors(load_vectors(path), ours)
@@ -161,3 +163,11 @@ def test_factorising_ppmi(corpus, size):
         (vectors.vectors**2).sum(axis=0), np.linalg.svd(ppmi)[1][:size], rtol=0.01
     )
     assert topic_accuracy(vectors) == 1
+
+
+def test_a_huge_window_takes_room_for_its_corpus_alone(monkeypatch):
+    options = {"model_type": FastText, "bucket": 99, "window": 10**6, "epochs": 1}
+    monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=10**8))
+    assert small_model([["a" * 3000, "b", "c"]], **options).n_epochs_trained == 1
+    with pytest.raises(MemoryError, match="lower window"):
+        small_model([["a" * 3000, "b", "c"] * 1000], **options)

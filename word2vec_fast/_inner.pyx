@@ -21,6 +21,7 @@ import numpy as np
 
 from word2vec_fast.kernels._windows import UNREADABLE
 from word2vec_fast.kernels.checks import check_indices, check_lists
+from word2vec_fast.system.limits import require_memory
 from word2vec_fast.system.memory import aligned_zeros
 
 cdef enum:
@@ -73,7 +74,8 @@ cdef class Worker:
     cdef Objective objective
     cdef int64_t n_examples
 
-    cdef object scratch
+    cdef object scratch, bag_scratch
+    cdef Py_ssize_t most_word_rows, most_context, bag_room
     cdef float* scores  # a slot for each pair, overwritten by the gradients
     cdef float* tree_signs
     cdef float* target_signs
@@ -127,18 +129,30 @@ cdef class Worker:
         self.least_share = plan.least_share
         self.lead = PREFETCH_DISTANCE + min(plan.window, 32)
 
-        longest_bag = n_bag_rows * (1 if self.skip_gram else 2 * plan.window)
-        cdef uint64_t[:, ::1] pointers = np.empty((MAX_BAGS, longest_bag), np.uint64)
+        self.most_word_rows = n_bag_rows
+        self.most_context = 1 if self.skip_gram else 2 * plan.window
         cdef float[:, ::1] vectors = aligned_zeros(2 * MAX_BAGS, self.stride)
         cdef float[:, ::1] slots = aligned_zeros(3 + MAX_PAIRS // 2, 2 * SLOT)
-        self.scratch = pointers, vectors, slots
+        self.scratch = vectors, slots
         for i in range(MAX_BAGS):
-            self.bag_rows_of[i] = <float**>&pointers[i, 0]
             self.bag_hidden[i], self.bag_errors[i] = &vectors[2 * i, 0], &vectors[2 * i + 1, 0]
         self.target_signs, self.noise_signs = &slots[0, 0], &slots[1, 0]
         self.tree_signs, self.scores = &slots[2, 0], &slots[3, 0]
         slots[:2, :] = -1
         self.target_signs[0] = self.target_signs[SLOT] = 1
+
+    cdef reserve_bags(self, Py_ssize_t n_tokens):
+        cdef Py_ssize_t i, room = self.most_word_rows * max(min(self.most_context, n_tokens), 1)
+        cdef Py_ssize_t n_bags = MAX_BAGS if self.skip_gram else self.bags_in_flight
+        cdef uint64_t[:, ::1] pointers
+        if room <= self.bag_room:
+            return
+        if room > 1 << 20:
+            require_memory(8 * n_bags * room, "a window's n-grams", "lower window or max_n")
+        self.bag_scratch = pointers = np.empty((n_bags, room), np.uint64)
+        self.bag_room = room
+        for i in range(n_bags):
+            self.bag_rows_of[i] = <float**>&pointers[i, 0]
 
     cdef prepare_noise(self, table, Py_ssize_t size, Py_ssize_t n_strands):
         if table.shape != (self.word_rows.n_rows, 2):
@@ -391,6 +405,7 @@ cdef class Worker:
         cdef int64_t first, n_chunks = 0, n_pieces = round.starts.shape[0]
         cdef bint readable = True
         self.windows.reserve(self.batch_pieces, round.longest_piece)
+        self.reserve_bags(round.tokens.length)
         with nogil:
             while readable and n_chunks != max_chunks:
                 first = round.open_chunk()

@@ -47,7 +47,7 @@ class UnknownKey(KeyError):
 
 def as_tokens(tokens: Iterable[Key]) -> list[Key]:
     """A list of them. A string is refused, because its letters would pass for keys."""
-    if isinstance(tokens, str | bytes):
+    if isinstance(tokens, str | bytes | bytearray):
         raise TypeError(f"expected a list of tokens, not the string {tokens!r:.60}; split it first")
     return tokens.tolist() if isinstance(tokens, np.ndarray) and tokens.ndim == 1 else list(tokens)
 

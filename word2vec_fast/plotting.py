@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from word2vec_fast.keys import Key
+from word2vec_fast.keys import Key, as_tokens
 from word2vec_fast.system import files, outputs
+from word2vec_fast.system.text import printable
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 
@@ -61,7 +62,7 @@ def _label(
     for line in lines:
         taken += [Bbox([spot - 1, spot + 1]) for spot in axes.transData.transform(line)]
     for key, point, colour in zip(keys, points, colours, strict=True):
-        text = str(key).encode("utf-8", "replace").decode()
+        text = printable(str(key)).encode("utf-8", "replace").decode()
         style = {"color": colour, "parse_math": False, "usetex": False, "in_layout": False}
         label = axes.annotate(text, point, (0, 0), textcoords="offset points", **style)
 
@@ -103,7 +104,8 @@ def plot_words(
     neighbours
         Draw this many neighbours of each word too; by default 15 of a lone word.
     """
-    chosen, arrows = [words] if isinstance(words, str) else list(words), list(pairs)
+    chosen = [words] if isinstance(words, str | bytes) else list(words)
+    arrows = [as_tokens(pair) for pair in pairs]
     if neighbours is None:
         neighbours = LONE_WORD_NEIGHBOURS if len(chosen) == 1 and not arrows else 0
     near = [key for found in vectors.most_similar_batch(chosen, neighbours) for key, _ in found]

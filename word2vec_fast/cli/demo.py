@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from word2vec_fast.models.word2vec import Word2Vec
-from word2vec_fast.system import files, outputs
+from word2vec_fast.system import files, outputs, text
 
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
 _EXAMPLES = ("socket", "thread", "float", "directory", "monday", "error")
@@ -35,4 +35,5 @@ def run(corpus: str | None, output: str) -> None:
     common = model.wv.index_to_key[:2000]
     examples = [word for word in _EXAMPLES if word in model.wv and not corpus]
     for word in examples or common[len(common) // 12 :: len(common) // 6 + 1]:
-        print(f"{word:>12}: {', '.join(key for key, _ in model.wv.most_similar(word, topn=6))}")
+        neighbours = ", ".join(key for key, _ in model.wv.most_similar(word, topn=6))
+        print(text.printable(f"{word:>12}: {neighbours}"))

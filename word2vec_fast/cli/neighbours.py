@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from word2vec_fast.cli import flags
-from word2vec_fast.cli.console import ContractError, command
+from word2vec_fast.cli.console import ContractError, command, for_terminal
 from word2vec_fast.system import files, text
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 from word2vec_fast.vectors.loading import load_vectors
@@ -44,7 +44,7 @@ def _typed_words(prompt: str) -> Iterator[list[str]]:
 def _all_known(vectors: KeyedVectors, words: list[str], unknown_position: int) -> bool:
     for word in words:
         position = vectors.key_to_index.get(word, unknown_position)
-        print(f"\nWord: {word}  Position in vocabulary: {position}")
+        print(f"\nWord: {for_terminal(word)}  Position in vocabulary: {position}")
         if word not in vectors.key_to_index:
             print("Out of dictionary word!")
             return False
@@ -53,7 +53,7 @@ def _all_known(vectors: KeyedVectors, words: list[str], unknown_position: int) -
 
 def _print_table(title: str, neighbours: list[tuple[str, float]], floor: float) -> None:
     print(f"\n{'Word':>50}{title:>22}\n{'-' * 72}")
-    rows = [(word, score) for word, score in neighbours if score > floor]
+    rows = [(for_terminal(word), score) for word, score in neighbours if score > floor]
     for word, score in (rows + [("", floor)] * N_NEIGHBOURS)[:N_NEIGHBOURS]:
         padding = " " * (50 - len(word.encode("utf-8", "surrogateescape")))
         print(f"{padding}{word}\t\t{score:f}")

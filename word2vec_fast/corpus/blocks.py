@@ -46,7 +46,7 @@ def integer_blocks(values: np.ndarray, ends: np.ndarray, workers: int) -> Iterat
 
 
 def _as_list(sentence: Any, number: int) -> list[Any]:
-    if isinstance(sentence, str | bytes):
+    if isinstance(sentence, str | bytes | bytearray):
         raise TypeError(
             f"sentence {number} is the string {sentence!r:.60}, not a list of tokens; pass "
             "[text.split() for text in texts], or corpus_file= for paths"

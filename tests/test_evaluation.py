@@ -24,6 +24,8 @@ def vectors(**rows):
         ("Word 1,Word 2,Human (mean),1,2", "{a},{b},{score},3,4"),
         ("Word1,Word2,1,2,score sd,Average Score", "{a},{b},3,4,0.5,{score}"),
         ("ID;Word 1;Word 2;PoS;rating", "{i}7;{a};{b};nouns;{score}"),
+        ("score,word2,word1", "{score},{b},{a}"),
+        ("", "{a}\t{b}\t{score:E}\t1"),
         (",first,second,value", "{i},{a},{b},{score}"),
         ("\t0\t1\t2", "{i}\t{a}\t{b}\t{score}"),
         ("", "{i}\t{a}\t{b}\t{score}"),

@@ -54,30 +54,24 @@ def _label(
     axes: Any, keys: list[Key], points: np.ndarray, colours: list[str], lines: list[np.ndarray]
 ) -> None:
     """Put each label on the side of its point where it covers the least."""
-    from matplotlib.transforms import Bbox
-
     axes.figure.draw_without_rendering()
-    renderer = axes.figure.canvas.get_renderer()
-    taken = [Bbox([spot - 4, spot + 4]) for spot in axes.transData.transform(points)]
-    for line in lines:
-        taken += [Bbox([spot - 1, spot + 1]) for spot in axes.transData.transform(line)]
-    for key, point, colour in zip(keys, points, colours, strict=True):
+    renderer, frame = axes.figure.canvas.get_renderer(), axes.bbox.get_points()
+    spots = axes.transData.transform(points)
+    dots = axes.transData.transform(np.concatenate([np.zeros((0, 2)), *lines]))
+    lows, highs = (np.concatenate([spots + 4 * s, dots + s, spots]) for s in (-1, 1))
+    offsets = np.array([(x * gap, y * gap) for gap in (5, 14) for x, y in _DIRECTIONS])
+    for i, (key, point, colour) in enumerate(zip(keys, points, colours, strict=True)):
         text = printable(str(key)).encode("utf-8", "replace").decode()
         style = {"color": colour, "parse_math": False, "usetex": False, "in_layout": False}
         label = axes.annotate(text, point, (0, 0), textcoords="offset points", **style)
-
-        def overlaps(offset: tuple[int, int], label: Any = label) -> int:
-            label.xyann = offset
-            label.set_ha(["right", "center", "left"][np.sign(offset[0]) + 1])
-            label.set_va(["top", "center", "bottom"][np.sign(offset[1]) + 1])
-            box = label.get_window_extent(renderer)
-            return box.count_overlaps(taken) + (
-                not all(axes.bbox.contains(*c) for c in box.corners())
-            )
-
-        offsets = [(x * gap, y * gap) for gap in (5, 14) for x, y in _DIRECTIONS]
-        overlaps(next((o for o in offsets if not overlaps(o)), None) or min(offsets, key=overlaps))
-        taken.append(label.get_window_extent(renderer))
+        size, n = label.get_window_extent(renderer).size, len(spots) + len(dots) + i
+        low = spots[i] + offsets * axes.figure.dpi / 72 + (np.sign(offsets) - 1) * size / 2
+        covered = ((low[:, None] < highs[:n]) & (low[:, None] + size > lows[:n])).all(axis=2)
+        is_outside = ((low < frame[0]) | (low + size > frame[1])).any(axis=1)
+        best = np.argmin(covered.sum(axis=1) + is_outside)
+        lows[n], highs[n], label.xyann = low[best], low[best] + size, tuple(offsets[best])
+        label.set_ha(["right", "center", "left"][np.sign(offsets[best, 0]) + 1])
+        label.set_va(["top", "center", "bottom"][np.sign(offsets[best, 1]) + 1])
 
 
 def plot_words(
@@ -114,7 +108,8 @@ def plot_words(
     if len(keys) < 2:
         raise ValueError("a picture needs at least two words; give words or pairs")
     points = project(vectors.embedding_matrix(keys))
-    colours = [_CHOSEN if key in chosen else _OTHER for key in keys]
+    n_chosen = len(set(chosen))
+    colours = [_CHOSEN if i < n_chosen else _OTHER for i in range(len(keys))]
 
     axes = _new_axes((8, 5.5))
     axes.scatter(*points.T, c=colours, s=18, zorder=2)

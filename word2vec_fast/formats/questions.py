@@ -10,7 +10,7 @@ from typing import NamedTuple
 from word2vec_fast.system import files, text
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
-_SPOILT_NUMBER = re.compile(r"[-+]?[\d.,]*\d")
+_SPOILT_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 # What shows a first line to be a damaged row, and no header.
 _BAD_SCORE = re.compile(r"[-+.#\d].*|\W*|n/?a|nan|null|none|inf(inity)?|about .*", re.IGNORECASE)
 _WORD_TITLE = re.compile(r"(w|word|term|item|concept)[ _]?[12]", re.IGNORECASE)
@@ -48,6 +48,8 @@ def is_analogy_set(source: files.Source) -> bool:
         raise ValueError(f"{files.name_of(source)} holds no questions or word pairs")
     n_scored = sum(any(map(_SPOILT_NUMBER.fullmatch, row.fields[2:])) for row in rows)
     are_ids = all(len(row.fields) == 4 and "".join(row.fields).isdigit() for row in rows)
+    if sum(bool(_WORD_TITLE.fullmatch(title)) for title in rows[0].fields) == 2:
+        return False
     return rows[0].line.startswith(":") or are_ids or 2 * n_scored < len(rows)
 
 
@@ -81,31 +83,32 @@ def _row(place: str, line: str, delimiter: str | None) -> _Row:
 
 def _word_columns(first: _Row, body: list[_Row]) -> list[int]:
     titled = [i for i, title in enumerate(first.fields) if _WORD_TITLE.fullmatch(title)]
-    if len(titled) == 2 and titled[0] and titled[1] == titled[0] + 1:
-        return titled
+    if len(titled) == 2:
+        return sorted(titled, key=lambda i: first(i)[-1])
     counts_rows = any(
         [row(0) for row in body] == [str(i + n) for i in range(len(body))] for n in range(3)
     )
     if counts_rows and body[0](2) and not _NUMBER.fullmatch(body[0](2)):
         return [1, 2]
-    return list(itertools.islice((i for i in itertools.count() if i > 9 or body[0](i)), 2))
+    start = next((i for i in range(len(body[0].fields)) if body[0](i)), 0)
+    return [start, start + 1]
 
 
-def _score_column(first: _Row, body: list[_Row], start: int, wanted: int | str | None) -> int:
+def _score_column(first: _Row, body: list[_Row], words: list[int], wanted: int | str | None) -> int:
     if wanted is not None:
-        if wanted in first.fields or (isinstance(wanted, int) and wanted >= start):
+        if wanted in first.fields or (isinstance(wanted, int) and wanted >= 0):
             return first.fields.index(wanted) if isinstance(wanted, str) else wanted
         raise ValueError(
-            f"{first.place}: score_column must be a title in {first.fields!r:.200}, or a column "
-            f"from {start} on, not {wanted!r}"
+            f"{first.place}: score_column must be a title in {first.fields!r:.200}, or a column's "
+            f"number, not {wanted!r}"
         )
     tally = Counter(
         i for row in body for i, cell in enumerate(row.fields) if _SPOILT_NUMBER.fullmatch(cell)
     )
-    numeric = [i for i in sorted(tally) if i >= start and 2 * tally[i] >= len(body)]
+    numeric = [i for i in sorted(tally) if i not in words and 2 * tally[i] >= len(body)]
     titles = {i: first(i).lower() for i in numeric if not _SPREAD_TITLE.search(first(i).lower())}
     titled = [i for pattern in _SCORE_TITLES for i in titles if re.search(pattern, titles[i])]
-    return [*titled, *numeric, start][0]
+    return [*titled, *(i for i in numeric if i > max(words)), max(words) + 1][0]
 
 
 def read_word_pairs(
@@ -128,7 +131,7 @@ def read_word_pairs(
     )
     first, body = rows[0], rows[1:] or rows
     left, right = _word_columns(first, body)
-    column = _score_column(first, body, right + 1, score_column)
+    column = _score_column(first, body, [left, right], score_column)
     has_header = first.fields[left:] == list("012") or not _BAD_SCORE.fullmatch(first(column))
     width = Counter(len(row.fields) for row in body).most_common(1)[0][0]
     if has_header or score_column is not None:

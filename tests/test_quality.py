@@ -80,7 +80,10 @@ def score_of(workers, in_lockstep, **options):
 def test_private_rows_cost_no_quality(plans, workers, epochs, in_lockstep, options):
     """Each run is long enough for that many workers to keep private rows."""
     score = score_of(workers, in_lockstep, epochs=epochs, **options)
-    assert all(len(rows) >= 4 for rows in plans[0].private_rows.values()) and plans[0].private_rows
+    for name, rows in plans[0].private_rows.items():
+        is_damped_hidden = name == "inputs" and options.get("sg") and workers > 2
+        assert len(rows) == 0 if is_damped_hidden else len(rows) >= 4
+    assert len(plans[0].private_rows) == 2
     assert score > score_of(1, False, epochs=epochs, **options) - QUICK_MARGIN > 0.3
 
 

@@ -50,8 +50,10 @@ def _private_rows(
     """Safe alphas for the first rows of each matrix, as far as their damping is harmless."""
     median_load, found = _median_load(plan), {}
     is_long = alpha * median_load * n_tokens >= tuning.LEAST_DAMPED_RUN
-    floor = 0 if is_long else merging.least_share(2)
     for name, all_loads in plan.loads(weights).items():
+        # A damped hidden vector no longer shakes other rows out of their random start.
+        may_damp = is_long and not (plan.skip_gram and name == "inputs")
+        floor = 0 if may_damp else merging.least_share(2)
         loads = all_loads[: chunk // tuning.TOKENS_PER_PRIVATE_ROW]
         safe_alphas = merging.safe_alphas(loads * chunk * n_threads)
         shares = np.maximum(safe_alphas / max(alpha, 1e-9), merging.least_share(n_threads))
@@ -98,8 +100,12 @@ def with_shortcuts(
     if plan.negative:
         odds = target_odds(plan)
         pairs = _as_many_as(pairs, tuning.MOST_ODDS_OVER_PAIRS / odds)
+        one_overlap = word_overlap(plan, weights)
+        if weights.bags is None:
+            skew = max(one_overlap - 1 / len(plan.counts), 1e-9)
+            pairs = _as_many_as(pairs, 1 + tuning.MOST_SKEW_OVER_PAIRS / skew)
         n_input_words = min(plan.n_context_words, pairs) if plan.skip_gram else plan.n_context_words
-        overlap = n_input_words * word_overlap(plan, weights)
+        overlap = n_input_words * one_overlap
         n_strands = _as_many_as(
             tuning.MOST_STRANDS,
             tuning.MOST_ODDS_OVER_STRANDS / odds,

@@ -167,3 +167,28 @@ def test_a_thread_may_outlive_the_main_thread(tmp_path):
     """
     result = run_python(code, cwd=tmp_path)
     assert result.stdout == "done\n", result.stderr
+
+
+@pytest.mark.parametrize("as_array", [False, True])
+def test_a_corpus_that_a_callback_changes_is_read_again(as_array):
+    class Swap(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            seen.append(model.wv[3].copy())
+            for sentence in corpus:
+                sentence[:] = [3, 4]
+
+    corpus, seen, model = np.array([[1, 2]] * 99), [], small_model(epochs=2)
+    corpus = corpus if as_array else corpus.tolist()
+    model.build_vocab([[1, 2, 3, 4]] * 9)
+    start = model.wv[3].copy()
+    model.train(corpus, callbacks=[Swap()])
+    assert (seen[0] == start).all() and (seen[1] != start).all()
+
+
+def test_added_attributes_and_the_setting_are_saved(sentences):
+    model = small_model(sentences)
+    model.source, model.wv.language, model.parser = {"files": ["a"]}, "en", object()
+    with pytest.warns(UserWarning, match="'parser' is not plain data"):
+        loaded = saved(model)
+    assert (loaded.source, loaded.wv.language) == ({"files": ["a"]}, "en")
+    assert loaded.trained_with == model.trained_with and model.trained_with["workers"] == 1

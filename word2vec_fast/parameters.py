@@ -53,6 +53,7 @@ class Parameters:
         self.vocabulary, self.arrays = vocabulary, arrays
         self.min_n = self.max_n = 0  # characters in an n-gram
         self.ngram_encoding = "utf-8"  # of the bytes that are hashed
+        self.added: dict[str, Any] = {}  # a file's attributes for the object that holds these
         self.borrower: Borrower | None = None
         self._room = Room()
         vocabulary.followers.add(self)

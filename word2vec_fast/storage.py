@@ -1,7 +1,9 @@
 """Vectors and models in the native format, as plain data. See docs/formats.md."""
 
+import contextlib
 import dataclasses
 import json
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +42,7 @@ HISTORY: dict[str, Any] = {
     **dict.fromkeys(["running_training_loss", "total_train_time"], 0.0),
     "loss_history": [],
     "comment": None,
+    "trained_with": {},
 }
 
 
@@ -62,11 +65,34 @@ def check_whole(inputs: Parameters, vector_size: int) -> None:
         )
 
 
-def contents_of(inputs: Parameters) -> native.Contents:
+def _storable(attributes: dict[str, Any]) -> dict[str, Any]:
+    """The public ones that JSON gives back as they are."""
+    found = {}
+    for name in sorted(name for name in attributes if not name.startswith("_")):
+        with contextlib.suppress(TypeError, ValueError, RecursionError):
+            if json.loads(json.dumps(attributes[name])) == attributes[name]:
+                found[name] = attributes[name]
+                continue
+        warnings.warn(
+            f"the added attribute {name!r} is not plain data, so only pickle can store it",
+            stacklevel=4,
+        )
+    return found
+
+
+def _added(contents: native.Contents, owner: str) -> dict[str, Any]:
+    added = dict(dict(contents.document.get("added", {})).get(owner, {}))
+    return {name: value for name, value in added.items() if not name.startswith("_")}
+
+
+def contents_of(inputs: Parameters, attributes: dict[str, Any]) -> native.Contents:
+    """`attributes` are all those of the `KeyedVectors`."""
     entry: dict[str, Any] = {"kind": kind_of(inputs)}
     for name in ("min_n", "max_n", "ngram_encoding") if inputs.has_ngrams else ():
         entry[name] = getattr(inputs, name)
     contents = native.Contents({"vectors": entry}, dict(inputs.arrays))
+    added = {name: value for name, value in attributes.items() if name != "vector_size"}
+    contents.document["added"] = {"vectors": _storable(added)}
     contents.put_words("keys", keys.pack(inputs.vocabulary.keys))
     for name, column in inputs.vocabulary.attributes.items():
         if column.dtype.kind in "biuf":
@@ -79,12 +105,18 @@ def contents_of(inputs: Parameters) -> native.Contents:
 
 def write_model(target: files.Source, inputs: Parameters, state: dict[str, Any]) -> None:
     """`state` is like the one that `read_model` gives."""
-    contents, tree, position = contents_of(inputs), state["_tree"], state["_position"]
+    contents, tree, position = (
+        contents_of(inputs, vars(state["wv"])),
+        state["_tree"],
+        state["_position"],
+    )
     contents.document["model"] = {
         "options": dataclasses.asdict(state["options"]),
         "position": position and dataclasses.asdict(position),
         **{name: state[name] for name in HISTORY},
     }
+    own = {*HISTORY, "options", "wv", "syn1neg", "syn1", "bytes_sent"}
+    contents.document["added"]["model"] = _storable({n: state[n] for n in state.keys() - own})
     arrays = {name: state[name] for name in ("syn1neg", "syn1")}
     if tree:
         arrays |= {f"tree.{name}": turns for name, turns in vars(tree).items()}
@@ -113,6 +145,7 @@ def _inputs(contents: native.Contents) -> Parameters:
         elif group == "json_attribute":
             vocabulary.attributes[name] = np.fromiter(json.loads(array.tobytes()), object, n_keys)
     inputs = Parameters(vocabulary)
+    inputs.added = _added(contents, "vectors")
     for name in KINDS[kind].matrices:
         inputs.arrays[name] = contents.array(name, (None, size))
         inputs.arrays[f"{name}_lockf"] = contents.array(f"{name}_lockf", (None,)).astype(np.float32)
@@ -137,7 +170,8 @@ def read_model(source: files.Source, mmap: str | None) -> tuple[Parameters, dict
     """The input rows, and the rest of the model's state."""
     with native.reading(source, ("model",), mmap) as contents:
         inputs = _inputs(contents)
-        state = {
+        contents.document["model"] = {"trained_with": {}, **contents.document["model"]}
+        state = _added(contents, "model") | {
             name: contents.field("model", name, object if start is None else type(start))
             for name, start in HISTORY.items()
         }

@@ -153,7 +153,8 @@ def reading(
     with files.reading(source) as stream:
         document, entries, origin = _header(data := _Bytes(source, stream, mmap), name)
         if document.keys().isdisjoint(parts):
-            raise ValueError(f"{name} holds {' and '.join(document)}, and no {parts[0]}")
+            held = " and ".join(part for part in document if part != "added")
+            raise ValueError(f"{name} holds {held}, and no {parts[0]}")
         with _as_damage(name, LookupError):
             data.reach(origin + max(entry["data_offsets"][1] for entry in entries.values()))
             arrays = {n: _array(data, origin, e) for n, e in entries.items() if n not in unread}

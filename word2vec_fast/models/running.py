@@ -4,10 +4,14 @@ import contextlib
 import dataclasses
 import time
 import warnings
-from collections.abc import Sequence
+import zlib
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
+from word2vec_fast import __version__, kernels
 from word2vec_fast.interop.spellings import refuse_gensim_hooks
 from word2vec_fast.models import building
 from word2vec_fast.models.callbacks import StopTraining
@@ -85,11 +89,21 @@ def run(
     trainer = Trainer(model._data, model.options, source, schedule, ranks)
     del source
     with progress_bar(False if ranks.rank or hooks.report else model.progress) as bar:
-        _Answers(model, trainer, schedule, hooks._replace(report=hooks.report or bar), ranks).give()
+        hooks = hooks._replace(report=hooks.report or bar)
+        _Answers(model, trainer, schedule, hooks, ranks, corpus[0]).give()
     model._schedule, model._recorded.source, model.bytes_sent = None, None, ranks.n_bytes_sent
     model.train_count += 1
     model.total_train_time += time.monotonic() - started
     return trainer.n_words, trainer.n_tokens
+
+
+def _fingerprint(sentences: Any) -> int:
+    """Of a corpus that is read only once, but that a callback can change."""
+    if isinstance(sentences, np.ndarray) and sentences.dtype != object:
+        return zlib.crc32(np.ascontiguousarray(sentences).data)
+    if type(sentences) in (list, tuple, np.ndarray):
+        return hash(tuple(hash(tuple(s)) if isinstance(s, Collection) else id(s) for s in sentences))
+    return 0
 
 
 @dataclasses.dataclass
@@ -99,15 +113,19 @@ class _Answers:
     schedule: Schedule
     hooks: Hooks
     ranks: Ranks
+    sentences: Any
     saved_at: float = dataclasses.field(default_factory=time.monotonic)
 
     def give(self) -> None:
         model, schedule, first = self.model, self.schedule, self.schedule.start
+        setting = {"version": __version__, "instruction_set": kernels.INSTRUCTION_SET}
         has_callbacks = self.ranks.total(len(self.hooks.callbacks))
+        seen = has_callbacks and _fingerprint(self.sentences)
         with contextlib.closing(self.trainer.events()) as events:
             for event in events:
                 match event:
                     case Progress(share, n_tokens, alpha, can_checkpoint):
+                        model.trained_with = setting | {"workers": self.trainer.n_workers}
                         if can_checkpoint:
                             self._checkpoint(self.hooks.checkpoint_seconds)
                         self.hooks.report(share, n_tokens, alpha)  # type: ignore[misc]
@@ -117,6 +135,11 @@ class _Answers:
                         model.running_training_loss += loss or 0
                     case Hook(name) if has_callbacks and self._stops_after(name):
                         break
+                    case Hook("on_epoch_begin") if has_callbacks:
+                        before, seen = seen, _fingerprint(self.sentences)
+                        if self.ranks.total(before != seen):
+                            source = building.open_shard(model, self.sentences, None, self.ranks)
+                            self.trainer.read_again(source)
                     case Hook("on_epoch_end") if schedule.start.epoch < first.epochs:
                         self._checkpoint(self.hooks.checkpoint_seconds)
         is_fresh = first.epoch == first.n_rounds_done == first.n_pieces_done == 0

@@ -114,6 +114,8 @@ class Word2Vec:
         The sentences and the tokens in the latest `build_vocab`.
     n_epochs_trained, train_count, total_train_time
         The epochs, the runs and their seconds so far.
+    trained_with
+        The "version", "instruction_set" and "workers" of the latest run.
     """
 
     _kind = "words"
@@ -136,6 +138,7 @@ class Word2Vec:
     n_epochs_trained: int
     train_count: int
     total_train_time: float
+    trained_with: dict[str, Any]
     comment: str | None
     comm: Any
 
@@ -614,6 +617,9 @@ class Word2Vec:
         if not issubclass(model_type, cls):
             raise RuntimeError(f"the file holds a {model_type.__name__}, not a {cls.__name__}")
         model = model_type.__new__(model_type)
+        state = {
+            n: v for n, v in state.items() if n.startswith("syn1") or not hasattr(model_type, n)
+        }
         model.__setstate__(state | {"wv": model_type._vectors_type._around(inputs)})
         return model
 

@@ -57,7 +57,7 @@ class Trainer:
         self, data: Trainable, options: Options, source: Source, schedule: Schedule, ranks: Ranks
     ) -> None:
         self.options, self.is_ahead = options, False
-        self.n_tokens = self.n_words = self.n_examples = 0
+        self.n_tokens = self.n_words = self.n_examples = self.n_workers = 0
         self._data, self._source, self._schedule, self._ranks = data, source, schedule, ranks
         self._encoder = data.encoder(options)
         self._n_threads = 1 if options.softmax else thread_count(options.workers)
@@ -105,10 +105,7 @@ class Trainer:
         """Train. Closing the generator stops the workers, and leaves the arrays current."""
         options, schedule, data = self.options, self._schedule, self._data
         if not self._source.may_change:
-            self._corpus = self._encoded()
-            # From here on the ids alone are needed, and a recording can free its disk space.
-            self._source = Source(lambda: iter(()), None, is_one_shot=self._source.is_one_shot)
-            self._check_same_corpus(self._corpus)
+            self._encode_once()
         try:
             data.inputs.borrower = data.outputs.borrower = self
             with (
@@ -124,6 +121,18 @@ class Trainer:
             schedule.begin_round(None)
             self.release()
             data.inputs.borrower = data.outputs.borrower = None
+
+    def _encode_once(self) -> None:
+        self._corpus = self._encoded()
+        # From here on the ids alone are needed, and a recording can free its disk space.
+        self._source = Source(lambda: iter(()), None, is_one_shot=self._source.is_one_shot)
+        self._check_same_corpus(self._corpus)
+
+    def read_again(self, source: Source) -> None:
+        """Between epochs, a fixed corpus that has been changed."""
+        self._source = source
+        self._schedule.update(corpus_checksum=None)
+        self._encode_once()
 
     def _read(self) -> Iterator[Block]:
         self._n_words_read = self._n_sentences_read = 0
@@ -195,6 +204,7 @@ class Trainer:
         alpha = self._schedule.highest_alpha
         plan = shortcuts.with_shortcuts(plan, options, weights, alpha, run_tokens, n_threads)
         self._workers = crew.hire(options, weights, plan, n_threads)
+        self.n_workers = len(self._workers)
         self._weights, self._chunk_tokens = weights, plan.chunk_tokens
         self._ranks.start_from(weights, plan)
 

@@ -68,6 +68,7 @@ class KeyedVectors:
         rows.arrays = result._rows.arrays | rows.arrays
         rows.pad_rows()
         result._rows = rows
+        vars(result).update({n: v for n, v in rows.added.items() if not hasattr(result, n)})
         return result
 
     @classmethod
@@ -688,7 +689,7 @@ class KeyedVectors:
         """
         with self._rows.settled():
             storage.check_whole(self._rows, self.vector_size)
-            native.write(fname_or_handle, storage.contents_of(self._rows))
+            native.write(fname_or_handle, storage.contents_of(self._rows, vars(self)))
 
     @classmethod
     def load(

@@ -81,8 +81,7 @@ def test_private_rows_cost_no_quality(plans, workers, epochs, in_lockstep, optio
     """Each run is long enough for that many workers to keep private rows."""
     score = score_of(workers, in_lockstep, epochs=epochs, **options)
     for name, rows in plans[0].private_rows.items():
-        is_damped_hidden = name == "inputs" and options.get("sg") and workers > 2
-        assert len(rows) == 0 if is_damped_hidden else len(rows) >= 4
+        assert len(rows) == 0 if name == "inputs" and workers > 2 else len(rows) >= 4
     assert len(plans[0].private_rows) == 2
     assert score > score_of(1, False, epochs=epochs, **options) - QUICK_MARGIN > 0.3
 

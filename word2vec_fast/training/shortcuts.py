@@ -51,9 +51,8 @@ def _private_rows(
     median_load, found = _median_load(plan), {}
     is_long = alpha * median_load * n_tokens >= tuning.LEAST_DAMPED_RUN
     for name, all_loads in plan.loads(weights).items():
-        # A damped hidden vector no longer shakes other rows out of their random start.
-        may_damp = is_long and not (plan.skip_gram and name == "inputs")
-        floor = 0 if may_damp else merging.least_share(2)
+        # Damped input rows no longer shake the others out of their random start.
+        floor = 0 if is_long and name != "inputs" else merging.least_share(2)
         loads = all_loads[: chunk // tuning.TOKENS_PER_PRIVATE_ROW]
         safe_alphas = merging.safe_alphas(loads * chunk * n_threads)
         shares = np.maximum(safe_alphas / max(alpha, 1e-9), merging.least_share(n_threads))

@@ -15,7 +15,7 @@ MOST_OVERLAP_IN_FLIGHT = 0.1
 # add up like one large, noisy step: more so as the inputs overlap, and as each push is strong,
 # which it is where a word is seldom a negative beside being a target.
 MOST_STRANDS = 8
-MOST_OVERLAP_ON_A_SET = 0.25
+MOST_OVERLAP_ON_A_SET = 0.1
 MOST_SKEW_OVER_PAIRS = 0.025  # the overlap that a few dominant words add
 MOST_ODDS_OVER_PAIRS = 2.6
 MOST_ODDS_OVER_STRANDS = 2.0

@@ -1,6 +1,7 @@
 """Whether the default mode learns as well as the exact one, given the noise between runs."""
 
 import math
+import random
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -45,6 +46,8 @@ def run_trial(task: Task, options: dict[str, Any], trainer: str, number: int) ->
     """
     start = int(number * 0.381966 % 1 * len(task.corpus))
     task = task._replace(corpus=task.corpus[start:] + task.corpus[:start])
+    if task.shuffles:
+        random.Random(number).shuffle(task.corpus)
     runs = [learn(task, options | {"seed": 2 * number + seed}, trainer) for seed in (1, 2)]
     if None in runs:
         return {}

@@ -157,7 +157,8 @@ def prefixed_ids() -> Task:
     """Clusters of ids that share most of their n-grams, for subwords."""
     numbers = np.random.default_rng(1).permutation(100_000)[:500]
     names = [f"shop:article:{number}" for number in numbers]
-    return _task(_grouped((10_000, 10), 25, 20, 0.45, 0.5), _alike(25), names=names, bucket=50_000)
+    task = _task(_grouped((10_000, 10), 25, 20, 0.45, 0.5), _alike(25), names=names, bucket=50_000)
+    return task._replace(shuffles=True)
 
 
 def genes() -> Task:

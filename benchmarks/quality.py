@@ -128,7 +128,8 @@ def random_cells(n: int, seed: int) -> list[Cell]:
 @functools.lru_cache(1)
 def _load(make: bytes) -> tuple[tasks.Task, str]:
     task = pickle.loads(make)()
-    return task, hashlib.sha256(repr((task.corpus, task.options)).encode()).hexdigest()
+    described = repr((task.corpus, task.options)) + "shuffled" * task.shuffles
+    return task, hashlib.sha256(described.encode()).hexdigest()
 
 
 @functools.cache

@@ -13,6 +13,7 @@ class Task(NamedTuple):
     score: Callable[[Any], dict[str, float]]  # of `KeyedVectors`; each at most 1, higher is better
     keys: list[str] | None  # whose neighbours two seeds should agree on; None for common words
     options: dict[str, Any]
+    shuffles: bool = False  # where the sentences are independent, and their order sways the score
 
 
 def nearest(matrix: np.ndarray, asked: np.ndarray, k: int) -> np.ndarray:

@@ -1,0 +1,3 @@
+import numpy as np
+
+def check(data: np.ndarray, table: np.ndarray, max_depth: int) -> None: ...

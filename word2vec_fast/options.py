@@ -40,6 +40,7 @@ _SWITCHES = (
     *("sg", "hs", "cbow_mean", "sorted_vocab", "compute_loss", "shrink_windows"),
     *("exact", "softmax", "progress"),
 )
+_UNSET = {"sample": 0.0, "max_vocab_size": None}  # gensim takes None and 0 alike for these
 _OPTIONAL = ("alpha", "min_alpha", "max_vocab_size", "max_final_vocab", "seed", "progress")
 
 
@@ -98,6 +99,9 @@ class Options:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if value is None and name in _OPTIONAL:
+                continue
+            if name in _UNSET and (value is None or value == 0):
+                object.__setattr__(self, name, _UNSET[name])
                 continue
             if isinstance(value, np.generic):
                 value = value.item()

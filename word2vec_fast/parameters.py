@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from word2vec_fast import keys
 from word2vec_fast.kernels._ngrams import ngram_buckets
 from word2vec_fast.system.memory import Room
+from word2vec_fast.system.threads import for_slabs
 from word2vec_fast.vocabulary import RowMap, Vocabulary
 
 # name: (what has a row in it, the value of a new row). A lock of one value holds for all rows.
@@ -24,7 +25,7 @@ ARRAYS = {
     "vectors_ngrams": ("buckets", 0),
     "vectors_ngrams_lockf": ("buckets", 1),
 }
-RAW_KEY = "raw_key"  # an attribute: the spelling to hash, where a key's bytes had to be repaired
+RAW_KEY = "raw_key"  # an attribute: the spelling to hash, where that is not the key's
 
 
 def _as_bytes(word: str, encoding: str) -> str:
@@ -35,6 +36,11 @@ def _as_bytes(word: str, encoding: str) -> str:
         for i, part in enumerate(parts)
     )
     return b"".join(raw).decode("utf-8", "surrogateescape")
+
+
+def wrapped(word: keys.Key) -> str:
+    """As fastText hashes it."""
+    return "" if word == keys.BREAK_WORD else f"<{word}>"
 
 
 class Borrower(Protocol):
@@ -53,6 +59,7 @@ class Parameters:
         self.vocabulary, self.arrays = vocabulary, arrays
         self.min_n = self.max_n = 0  # characters in an n-gram
         self.ngram_encoding = "utf-8"  # of the bytes that are hashed
+        self.own_ngrams: Callable[[list[Any]], tuple[np.ndarray, np.ndarray]] | None = None
         self.added: dict[str, Any] = {}  # a file's attributes for the object that holds these
         self.borrower: Borrower | None = None
         self._room = Room()
@@ -105,33 +112,78 @@ class Parameters:
     def has_ngrams(self) -> bool:
         return "vectors_ngrams" in self.arrays
 
-    def ngram_rows(self, words: Sequence[keys.Key]) -> tuple[np.ndarray, np.ndarray]:
-        """(offsets, rows of `vectors_ngrams`) for each word; none for None or `</s>`."""
-        spelt = ["" if word is None or word == keys.BREAK_WORD else f"<{word}>" for word in words]
-        if self.ngram_encoding != "utf-8":
-            spelt = [_as_bytes(word, self.ngram_encoding) for word in spelt]
-        wrapped = keys.pack(spelt)
-        return ngram_buckets(wrapped, self.min_n, self.max_n, len(self.arrays["vectors_ngrams"]))
+    def _hashed(self, spellings: list[str], encoding: str) -> tuple[np.ndarray, np.ndarray]:
+        if encoding != "utf-8":
+            spellings = [_as_bytes(word, encoding) for word in spellings]
+        n_buckets = len(self.arrays["vectors_ngrams"])
+        return ngram_buckets(keys.pack(spellings), self.min_n, self.max_n, n_buckets)
+
+    def ngram_rows(self, word: keys.Key) -> np.ndarray:
+        """Its rows of `vectors_ngrams`."""
+        if self.own_ngrams:
+            return self.own_ngrams([word])[1]
+        return self._hashed([wrapped(word)], self.ngram_encoding)[1]
+
+    def spellings(self) -> list[str]:
+        """What is hashed for each key."""
+        spelt = list(map(wrapped, self.vocabulary.keys))
+        for row in np.flatnonzero(raw := self.vocabulary.attributes.get(RAW_KEY, ())).tolist():
+            spelt[row] = f"<{raw[row]}>"
+        for row in np.flatnonzero(self.arrays["whole_words"]).tolist():
+            spelt[row] = ""
+        return spelt
+
+    def hash_every_word(self) -> None:
+        """For rows that were learnt with n-grams for `</s>` too, by gensim or by version 1."""
+        if (row := self.vocabulary.index.get(keys.BREAK_WORD)) is not None:
+            self.vocabulary.set_attribute(row, RAW_KEY, keys.BREAK_WORD)
 
     def bags(self) -> tuple[np.ndarray, np.ndarray]:
-        """`ngram_rows` of the vocabulary."""
-        words = list(self.vocabulary.keys)
-        for row in np.flatnonzero(raw := self.vocabulary.attributes.get(RAW_KEY, ())).tolist():
-            words[row] = raw[row]
-        for row in np.flatnonzero(self.arrays["whole_words"]).tolist():
-            words[row] = None
-        return self.ngram_rows(words)
+        """(offsets, rows of `vectors_ngrams`) for the vocabulary."""
+        if self.own_ngrams:
+            pairs = zip(self.vocabulary.keys, self.arrays["whole_words"], strict=True)
+            return self.own_ngrams([None if is_whole else key for key, is_whole in pairs])
+        return self._hashed(self.spellings(), self.ngram_encoding)
+
+    def _ngram_sums(self, offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each bag's sum, and its size with the word's own row."""
+        from scipy import sparse
+
+        ngrams, rows = self.arrays["vectors_ngrams"], rows[offsets[0] : offsets[-1]]
+        shape = len(offsets) - 1, len(ngrams)
+        bags: Any = sparse.csr_array((np.ones(len(rows), "f"), rows, offsets - offsets[0]), shape)
+        return bags @ ngrams, (np.diff(offsets) + 1).astype(np.float32)[:, None]
 
     def derive_vectors(self) -> None:
         """Make each word's vector the mean of its own row and its n-grams' rows."""
-        from scipy import sparse
-
-        (offsets, rows), ngrams = self.bags(), self.arrays["vectors_ngrams"]
-        shape = len(offsets) - 1, len(ngrams)
-        bags: Any = sparse.csr_array((np.ones(len(rows), np.float32), rows, offsets), shape)
+        (offsets, rows), own = self.bags(), self.arrays["vectors_vocab"]
         means = self.arrays["vectors"] = np.require(self.arrays["vectors"], requirements="W")
-        np.add(bags @ ngrams, self.arrays["vectors_vocab"], out=means)
-        means /= (np.diff(offsets) + 1).astype(np.float32)[:, None]
+
+        def derive(slab: slice) -> None:
+            sums, sizes = self._ngram_sums(offsets[slab.start : slab.stop + 1], rows)
+            np.divide(np.add(sums, own[slab], out=sums), sizes, out=means[slab])
+
+        for_slabs(derive, means, -1)
+
+    def own_rows_for(self, spellings: list[str], encoding: str) -> np.ndarray:
+        """`vectors_vocab` for a program that hashes these, such that it finds the same vectors."""
+        self.check_storable()
+        own, pairs = (
+            np.array(self.arrays["vectors_vocab"]),
+            zip(self.spellings(), spellings, strict=True),
+        )
+        if encoding != self.ngram_encoding:
+            pairs = ((_as_bytes(a, self.ngram_encoding), _as_bytes(b, encoding)) for a, b in pairs)  # type: ignore[assignment]
+        if rows := [row for row, (mine, theirs) in enumerate(pairs) if mine != theirs]:
+            sums, sizes = self._ngram_sums(*self._hashed([spellings[r] for r in rows], encoding))
+            own[rows] = self.arrays["vectors"][rows] * sizes - sums
+        return own
+
+    def check_storable(self) -> None:
+        if self.own_ngrams:
+            raise TypeError(
+                "these n-grams come from a subclass's code, which only pickle can store"
+            )
 
     def pad_rows(self) -> None:
         """Give every key its rows. Files may hold only `vectors` for keys added by hand."""

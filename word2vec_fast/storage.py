@@ -10,7 +10,7 @@ import numpy as np
 
 import word2vec_fast
 from word2vec_fast import keys
-from word2vec_fast.formats import native
+from word2vec_fast.formats import foreign, native, stored
 from word2vec_fast.huffman import Tree
 from word2vec_fast.options import MAX_NGRAM, Options, SubwordOptions, checked_integer
 from word2vec_fast.parameters import Parameters
@@ -87,6 +87,7 @@ def _added(contents: native.Contents, owner: str) -> dict[str, Any]:
 
 def contents_of(inputs: Parameters, attributes: dict[str, Any]) -> native.Contents:
     """`attributes` are all those of the `KeyedVectors`."""
+    inputs.check_storable()
     entry: dict[str, Any] = {"kind": kind_of(inputs)}
     for name in ("min_n", "max_n", "ngram_encoding") if inputs.has_ngrams else ():
         entry[name] = getattr(inputs, name)
@@ -98,7 +99,7 @@ def contents_of(inputs: Parameters, attributes: dict[str, Any]) -> native.Conten
         if column.dtype.kind in "biuf":
             contents.arrays[f"attribute.{name}"] = column
         else:
-            encoded = json.dumps(column.tolist()).encode()
+            encoded = json.dumps(column.tolist(), default=native.as_json).encode()
             contents.arrays[f"json_attribute.{name}"] = np.frombuffer(encoded, np.uint8)
     return contents
 
@@ -158,33 +159,49 @@ def _inputs(contents: native.Contents) -> Parameters:
         _check_encoding(inputs.ngram_encoding)
         if "whole_words" in contents.arrays:
             inputs.arrays["whole_words"] = contents.array("whole_words", (n_keys,))
+        else:
+            inputs.hash_every_word()
     return inputs
 
 
 def read_vectors(source: files.Source, mmap: str | None) -> Parameters:
-    with native.reading(source, ("vectors",), mmap, unread=("syn1neg", "syn1")) as contents:
-        return _inputs(contents)
+    with stored.opened(source, mmap) as data:
+        if foreign.is_pickle(data.head):
+            from word2vec_fast.interop import gensim_state
+
+            with gensim_state.reading(data) as fields:
+                return gensim_state.vectors_of(fields)
+        with native.reading(data, ("vectors",), unread=("syn1neg", "syn1")) as contents:
+            return _inputs(contents)
 
 
 def read_model(source: files.Source, mmap: str | None) -> tuple[Parameters, dict[str, Any]]:
     """The input rows, and the rest of the model's state."""
-    with native.reading(source, ("model",), mmap) as contents:
-        inputs = _inputs(contents)
-        contents.document["model"] = {"trained_with": {}, **contents.document["model"]}
-        state = _added(contents, "model") | {
-            name: contents.field("model", name, object if start is None else type(start))
-            for name, start in HISTORY.items()
-        }
-        options_type = KINDS[kind_of(inputs)].options_type
-        options = contents.field("model", "options", dict)
-        _check_encoding(options.get("encoding"), options.get("unicode_errors"))
-        state["options"] = options_type(**options)
-        position = contents.field("model", "position")
-        state["_position"] = None if position is None else Position(**position).checked()
-        shape = None, inputs.arrays["vectors"].shape[1]
-        state |= {n: contents.array(n, shape) for n in ("syn1neg", "syn1") if n in contents.arrays}
-        if "syn1" in state and "tree.word_turns" in contents.arrays:
-            tree = Tree(*(contents.array(f"tree.{n}_turns", (None,)) for n in ("word", "node")))
-            tree.check(len(state["syn1"]))
-            state["_tree"] = tree
-    return inputs, state
+    with stored.opened(source, mmap) as data:
+        if foreign.is_pickle(data.head):
+            from word2vec_fast.interop import gensim_state
+
+            with gensim_state.reading(data) as fields:
+                return gensim_state.model_of(fields)
+        with native.reading(data, ("model",)) as contents:
+            return (inputs := _inputs(contents)), _model_state(contents, inputs)
+
+
+def _model_state(contents: native.Contents, inputs: Parameters) -> dict[str, Any]:
+    contents.document["model"] = {"trained_with": {}, **contents.document["model"]}
+    state = _added(contents, "model") | {
+        name: contents.field("model", name, object if start is None else type(start))
+        for name, start in HISTORY.items()
+    }
+    options = contents.field("model", "options", dict)
+    _check_encoding(options.get("encoding"), options.get("unicode_errors"))
+    state["options"] = KINDS[kind_of(inputs)].options_type(**options)
+    position = contents.field("model", "position")
+    state["_position"] = None if position is None else Position(**position).checked()
+    shape = None, inputs.arrays["vectors"].shape[1]
+    state |= {n: contents.array(n, shape) for n in ("syn1neg", "syn1") if n in contents.arrays}
+    if "syn1" in state and "tree.word_turns" in contents.arrays:
+        tree = Tree(*(contents.array(f"tree.{n}_turns", (None,)) for n in ("word", "node")))
+        tree.check(len(state["syn1"]))
+        state["_tree"] = tree
+    return state

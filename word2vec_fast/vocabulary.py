@@ -44,7 +44,7 @@ class Vocabulary:
 
     def _set_keys(self, keys: list[Key]) -> None:
         self.keys = keys
-        self.index = dict(zip(keys, range(self._n_used), strict=False))
+        self.index = dict(zip(keys, range(self.n_used), strict=False))
         # Set by a model, to notice edits by hand: the keys that its output rows belong to.
         self.keys_of_outputs: list[Key] | None = None
         self._surveyed: tuple[list[Key], int, set[str]] = keys, 0, set()
@@ -53,7 +53,7 @@ class Vocabulary:
         return len(self.keys)
 
     @property
-    def _n_used(self) -> int:
+    def n_used(self) -> int:
         return bisect.bisect_left(self.keys, True, key=lambda key: key is None)
 
     @property
@@ -80,7 +80,7 @@ class Vocabulary:
         keys, n_seen, kinds = self._surveyed
         if keys is not self.keys or n_seen > len(keys):
             keys, n_seen, kinds = self.keys, 0, set()
-        if fresh := keys[n_seen : self._n_used]:
+        if fresh := keys[n_seen : self.n_used]:
             if any(issubclass(kind, int | np.integer) for kind in set(map(type, fresh))):
                 kinds.add("integer")
             elif words := [key for key in fresh if key != BREAK_WORD]:
@@ -125,7 +125,7 @@ class Vocabulary:
 
     def check_whole(self) -> None:
         """Before storing: refuse keys that are half there, and drop columns that no longer fit."""
-        if self._n_used < len(self):
+        if self.n_used < len(self):
             raise ValueError("some rows reserved by count= have no key yet")
         if 0 < len(self.index) < len(self):
             raise ValueError("key_to_index lacks some of index_to_key; delete keys with remove()")
@@ -152,7 +152,7 @@ class Vocabulary:
 
     def grow(self, new_keys: Sequence[Key]) -> None:
         self._require_idle()
-        start = self._n_used
+        start = self.n_used
         self.keys[start : start + len(new_keys)] = new_keys
         self.index.update(zip(new_keys, range(start, len(self)), strict=False))
         if self.keys_of_outputs is not None:

@@ -5,13 +5,14 @@ import json
 import math
 import os
 from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from word2vec_fast import keys
 from word2vec_fast.formats import foreign
-from word2vec_fast.system import files, outputs, text
+from word2vec_fast.formats.stored import Stored, as_damage
+from word2vec_fast.system import files, outputs
 
 FORMAT = "word2vec_fast"
 VERSION = 2
@@ -52,7 +53,7 @@ class Contents(NamedTuple):
         return entry[name]
 
 
-def _as_json(value: Any) -> Any:
+def as_json(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else str(value)
 
 
@@ -64,11 +65,13 @@ def write(target: files.Source, contents: Contents) -> None:
     metadata = {
         "format": FORMAT,
         "version": str(VERSION),
-        "document": json.dumps(contents.document, default=_as_json),
+        "document": json.dumps(contents.document, default=as_json),
     }
-    if not isinstance(target, str | os.PathLike):
-        target.write(safetensors.numpy.save(arrays, metadata))
-    elif files.compression_of(target) or files.is_pipe(target):
+    if (
+        not isinstance(target, str | os.PathLike)
+        or files.compression_of(target)
+        or files.is_pipe(target)
+    ):
         with outputs.writing(target) as out:
             out.write(safetensors.numpy.save(arrays, metadata))
     else:
@@ -79,37 +82,7 @@ def write(target: files.Source, contents: Contents) -> None:
                 raise OSError(f"{files.name_of(target)} could not be written: {error}") from error
 
 
-class _Bytes:
-    """A file's bytes, read no further than they are asked for."""
-
-    def __init__(self, source: files.Source, stream: IO[bytes], mmap: Any) -> None:
-        self._stream, self._name, self._size = (
-            stream,
-            files.name_of(source),
-            files.plain_size(source),
-        )
-        self._held: Any = bytearray()
-        if mmap and self._size is None:
-            raise ValueError(f"{self._name} is not a plain file, so it cannot be mapped")
-        if mmap and self._size:
-            self._held = np.asarray(np.memmap(files.local_path(source) or "", mode=mmap))
-
-    def reach(self, stop: int) -> None:
-        """Call it before `part`. One byte more lets a decompressor check its sum."""
-        while self._size is None and len(self._held) <= stop:
-            if not (chunk := files.read(self._stream, text.BLOCK_BYTES, self._name)):
-                return
-            self._held += chunk
-
-    def part(self, start: int, stop: int) -> np.ndarray:
-        """Less, if the file ends before `stop`."""
-        if not self._size or len(self._held):
-            return np.asarray(self._held, np.uint8)[start:stop]
-        self._stream.seek(min(start, self._size))
-        return np.fromfile(self._stream, np.uint8, max(min(stop, self._size) - start, 0))
-
-
-def _array(data: _Bytes, origin: int, entry: dict[str, Any]) -> np.ndarray:
+def _array(data: Stored, origin: int, entry: dict[str, Any]) -> np.ndarray:
     dtype, (start, stop) = np.dtype(_DTYPES[entry["dtype"]]), entry["data_offsets"]
     part = data.part(origin + max(start, 0), origin + stop)
     if not len(part) == stop - start == math.prod(entry["shape"]) * dtype.itemsize:
@@ -117,13 +90,12 @@ def _array(data: _Bytes, origin: int, entry: dict[str, Any]) -> np.ndarray:
     return np.require(part.view(dtype).reshape(entry["shape"]), requirements="A")
 
 
-def _header(data: _Bytes, name: str) -> tuple[dict[str, Any], dict[str, Any], int]:
+def _header(data: Stored, name: str) -> tuple[dict[str, Any], dict[str, Any], int]:
     """The document, each array's entry, and where the arrays start."""
-    data.reach(256)
-    if not foreign.is_native(head := data.part(0, 256).tobytes()):
+    if not foreign.is_native(head := data.head):
         advice = "for word2vec, fastText or GloVe vectors, use KeyedVectors.load_word2vec_format"
         raise foreign.unexpected(name, head, "a vector file in the native format", advice)
-    with _as_damage(name, AttributeError, LookupError):
+    with as_damage(name, AttributeError, LookupError):
         if (end := 8 + int.from_bytes(head[:8], "little")) > MAX_HEADER_BYTES:
             raise ValueError(f"its header has over {MAX_HEADER_BYTES:,} bytes")
         data.reach(end)
@@ -135,42 +107,24 @@ def _header(data: _Bytes, name: str) -> tuple[dict[str, Any], dict[str, Any], in
         raise ValueError(f"{name} is a safetensors file of another program")
     if version > VERSION:
         raise ValueError(f"{name} has format version {version}; upgrade word2vec-fast to read it")
-    with _as_damage(name, LookupError):
+    with as_damage(name, LookupError):
         return dict(json.loads(metadata["document"])), entries, end
 
 
 @contextlib.contextmanager
 def reading(
-    source: files.Source, parts: tuple[str, ...], mmap: str | None, unread: tuple[str, ...] = ()
+    data: Stored, parts: tuple[str, ...], unread: tuple[str, ...] = ()
 ) -> Iterator[Contents]:
     """Open a file that holds one of `parts`. A check that fails in the block is damage.
 
     safetensors' own reader would copy each array, and takes no stream.
     """
-    if mmap not in (None, "r", "r+", "c"):
-        raise ValueError(f"mmap must be None, 'r', 'r+' or 'c', not {mmap!r}")
-    name = files.name_of(source)
-    with files.reading(source) as stream:
-        document, entries, origin = _header(data := _Bytes(source, stream, mmap), name)
-        if document.keys().isdisjoint(parts):
-            held = " and ".join(part for part in document if part != "added")
-            raise ValueError(f"{name} holds {held}, and no {parts[0]}")
-        with _as_damage(name, LookupError):
-            data.reach(origin + max(entry["data_offsets"][1] for entry in entries.values()))
-            arrays = {n: _array(data, origin, e) for n, e in entries.items() if n not in unread}
-    with _as_damage(name):
+    document, entries, origin = _header(data, name := data.name)
+    if document.keys().isdisjoint(parts):
+        held = " and ".join(part for part in document if part != "added")
+        raise ValueError(f"{name} holds {held}, and no {parts[0]}")
+    with as_damage(name, LookupError):
+        data.reach(origin + max(entry["data_offsets"][1] for entry in entries.values()))
+        arrays = {n: _array(data, origin, e) for n, e in entries.items() if n not in unread}
+    with as_damage(name):
         yield Contents(document, arrays)
-
-
-@contextlib.contextmanager
-def _as_damage(name: str, *more: type[Exception]) -> Iterator[None]:
-    failed_checks: tuple[type[Exception], ...] = (
-        OverflowError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    )
-    try:
-        yield
-    except failed_checks + more as error:
-        raise ValueError(f"{name} is damaged: {error}") from error

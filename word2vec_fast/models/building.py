@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+import word2vec_fast
 from word2vec_fast.corpus.blocks import Block
 from word2vec_fast.corpus.sources import Recording, Source, open_source
 from word2vec_fast.counting import Tally, TrimRule
@@ -14,7 +15,9 @@ from word2vec_fast.keys import Key
 from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.training.ranks import Ranks
+from word2vec_fast.vectors import editing
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
+from word2vec_fast.vectors.loading import load_vectors
 
 if TYPE_CHECKING:
     from word2vec_fast.models.word2vec import Word2Vec
@@ -65,6 +68,16 @@ def _reported(blocks: Iterator[Block], report: Callable[[int], None]) -> Iterato
         yield block
 
 
+def vectors_from(given: Any) -> KeyedVectors:
+    """Of a path, or of vectors or a model, ours or gensim's."""
+    if files.is_path(given):
+        return load_vectors(given)
+    vectors = getattr(given, "wv", given)
+    if not hasattr(vectors, "key_to_index"):
+        raise TypeError(f"expected vectors, a model or a path, not {given!r:.60}")
+    return vectors if isinstance(vectors, KeyedVectors) else word2vec_fast.from_gensim(vectors)
+
+
 def open_shard(model: "Word2Vec", sentences: Any, corpus_file: Any, ranks: Ranks) -> Source:
     source = open_source(sentences, corpus_file, model.options.decoding, model.workers)
     return ranks.shard(source, model.workers)
@@ -87,8 +100,9 @@ def start_words(model: "Word2Vec", new_keys: list[Key], counts: np.ndarray) -> N
     model.wv.vector_size, model._schedule = model.vector_size, None
     if len(new_keys) == len(counts):
         model.n_epochs_trained = 0
-    if (pretrained := model._beginning.pretrained) is not None:
-        model.wv.intersect(pretrained, lockf=0.0 if model._beginning.freeze else 1.0)
+    pretrained, lock = model._beginning.pretrained, float(not model._beginning.freeze)
+    if pretrained is not None and not editing.intersect(model.wv, pretrained, lock):
+        raise ValueError("the pretrained vectors share no key with the vocabulary")
 
 
 def adopt(

@@ -1,5 +1,6 @@
 """The counter behind `Phrases` and `word2phrase`: words and adjacent pairs in one table."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -47,7 +48,7 @@ class PairCounts(Mapping[str, int]):
             self.take_joined(self.tally.table)
 
     def take_joined(self, table: WordTable) -> None:
-        """Version 1 kept one count for all that is spelt alike. Each reading of it gets that."""
+        """gensim and version 1 keep one count for all that is spelt alike. Each reading gets it."""
         found = Candidates(
             *_pairs.find_splits(table, table, self._connectors, self.delimiter.encode()).T
         )
@@ -71,6 +72,19 @@ class PairCounts(Mapping[str, int]):
 
     def names_at(self, indices: np.ndarray) -> list[str]:
         return [entry.replace(self.glue, self.delimiter) for entry in self.tally.keys_at(indices)]
+
+    def summed(self) -> dict[str, int]:
+        """As gensim keeps them. Copies count once, so this undoes `take_joined`."""
+        if self.n_copies:
+            return dict(zip(self, self._named().counts.tolist(), strict=True))
+        totals: Counter[str] = Counter()
+        for name, count in zip(
+            self.names_at(np.arange(len(self.tally.table))),
+            self.tally.table.counts.tolist(),
+            strict=True,
+        ):
+            totals[name] += count
+        return dict(totals)
 
     def _named(self) -> WordTable:
         if self._by_name is None:

@@ -11,7 +11,9 @@ import numpy as np
 
 from word2vec_fast import keys
 from word2vec_fast.corpus.sources import CorpusFile, Sentences, open_source
-from word2vec_fast.formats import native
+from word2vec_fast.formats import foreign, native, stored
+from word2vec_fast.interop import gensim_state
+from word2vec_fast.interop.gensim_phrases import PhraseData, phrases_of
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import table_of
 from word2vec_fast.models.pair_counts import PairCounts
@@ -66,12 +68,9 @@ def _scorer(scoring: str | Scorer) -> Scorer:
     return scoring
 
 
-def _scorer_name(scorer: Scorer) -> str:
+def scorer_name(scorer: Scorer) -> str:
     builtin = [name for name, function in _SCORERS.items() if function is scorer]
-    name = builtin[0] if builtin else f"{scorer.__module__}:{getattr(scorer, '__name__', '')}"
-    if _scorer_named(name) is not scorer:
-        raise ValueError("only a scoring function at the top level of a module can be saved")
-    return name
+    return builtin[0] if builtin else f"{scorer.__module__}:{getattr(scorer, '__name__', '')}"
 
 
 def _scorer_named(name: str) -> Scorer | None:
@@ -124,8 +123,21 @@ class PhraseJoiner:
             self._join(sentence, found)
         return found
 
-    def save(self, fname: files.Source) -> None:
-        """Write one native file at `fname`. A custom scorer is stored by its name."""
+    def save(
+        self,
+        fname: files.Source,
+        separately: object = None,
+        sep_limit: object = None,
+        ignore: object = None,
+        pickle_protocol: object = None,
+    ) -> None:
+        """Write one native file. A custom scorer is stored by its name.
+
+        Parameters
+        ----------
+        fname, separately, sep_limit, ignore, pickle_protocol
+            As for `KeyedVectors.save`.
+        """
         native.write(fname, self._contents())
 
     def _contents(self) -> native.Contents:
@@ -133,45 +145,78 @@ class PhraseJoiner:
 
     def _settings(self, part: str) -> native.Contents:
         settings = {name: getattr(self, name) for name in ("threshold", "min_count", "delimiter")}
-        settings["scoring"] = _scorer_name(self.scoring)
+        settings["scoring"] = scorer_name(self.scoring)
+        if _scorer_named(settings["scoring"]) is not self.scoring:
+            raise ValueError("only a scoring function at the top level of a module can be saved")
         settings["connector_words"] = sorted(self.connector_words)
         return native.Contents({part: settings}, {})
 
     @classmethod
     def load(cls, fname: files.Source, mmap: str | None = None) -> Self:
-        """Read whichever of `Phrases` and `FrozenPhrases` was saved.
+        """Read whichever of `Phrases` and `FrozenPhrases` was saved, by us or by gensim.
 
         Parameters
         ----------
         fname, mmap
             As for `KeyedVectors.load`. A custom scorer's module must have been imported.
         """
-        with native.reading(fname, ("phrases", "frozen phrases"), mmap) as contents:
-            part = "phrases" if "phrases" in contents.document else "frozen phrases"
-            field = functools.partial(contents.field, part)
-            if (scorer := _scorer_named(field("scoring", str))) is None:
-                raise ImportError(f"import the scoring function {field('scoring')} before loading")
-            phrases: Any = Phrases(
-                delimiter=field("delimiter"),
-                connector_words=field("connector_words"),
-                max_vocab_size=contents.document[part].get("max_vocab_size"),
-            )
-            phrases.scoring, phrases.threshold = _scorer(scorer), float(field("threshold"))
-            phrases.min_count = checked_integer("min_count", field("min_count"), 0)
-            if part == "phrases":
-                tally = phrases.vocab.tally
-                tally.table = table_of(contents.words("entries"), contents.array("counts", (None,)))
-                if "n_copies" in contents.document[part]:
-                    phrases.vocab.n_copies = field("n_copies", int)
-                else:
-                    phrases.vocab.take_joined(tally.table)
-                tally.n_words = int(contents.array("n_words", (1,))[0])
-                return phrases
-            frozen = phrases.freeze()
-            for name, scores in frozen._tables.items():
-                values = contents.array(f"{name}.scores", (None,)).tolist()
-                scores.update(zip(contents.keys(name), values, strict=True))
+        with stored.opened(fname, mmap) as data:
+            if foreign.is_pickle(data.head):
+                with gensim_state.reading(data) as fields:
+                    return cls._from_data(phrases_of(fields))
+            with native.reading(data, ("phrases", "frozen phrases")) as contents:
+                return cls._from_contents(contents)
+
+    @staticmethod
+    def _empty(settings: dict[str, Any]) -> "Phrases":
+        """Stored settings may have been assigned, and so be outside the constructor's ranges."""
+        phrases = Phrases(
+            delimiter=settings["delimiter"],
+            connector_words=settings["connector_words"],
+            max_vocab_size=settings.get("max_vocab_size"),
+        )
+        phrases.scoring, phrases.threshold = (
+            _scorer(settings["scoring"]),
+            float(settings["threshold"]),
+        )
+        phrases.min_count = checked_integer("min_count", settings["min_count"], 0)
+        return phrases
+
+    @classmethod
+    def _from_data(cls, data: PhraseData) -> Any:
+        phrases = cls._empty(data.settings)
+        if data.counts is None:
+            (frozen := phrases.freeze()).phrasegrams.update(data.scores)
             return frozen
+        counts = np.fromiter(data.counts.values(), np.int64, len(data.counts))
+        phrases.vocab.take_joined(table_of(keys.pack(list(data.counts)), counts))
+        phrases.vocab.tally.n_words = data.n_words
+        return phrases
+
+    @classmethod
+    def _from_contents(cls, contents: native.Contents) -> Any:
+        part = "phrases" if "phrases" in contents.document else "frozen phrases"
+        field = functools.partial(contents.field, part)
+        if (scorer := _scorer_named(field("scoring", str))) is None:
+            raise ImportError(f"import the scoring function {field('scoring')} before loading")
+        needed = {
+            name: field(name) for name in ("delimiter", "connector_words", "threshold", "min_count")
+        }
+        phrases = cls._empty(contents.document[part] | needed | {"scoring": scorer})
+        if part == "phrases":
+            tally = phrases.vocab.tally
+            tally.table = table_of(contents.words("entries"), contents.array("counts", (None,)))
+            tally.n_words = int(contents.array("n_words", (1,))[0])
+            if "n_copies" in contents.document[part]:
+                phrases.vocab.n_copies = field("n_copies", int)
+            else:
+                phrases.vocab.take_joined(tally.table)
+            return phrases
+        frozen = phrases.freeze()
+        for name, scores in frozen._tables.items():
+            values = contents.array(f"{name}.scores", (None,)).tolist()
+            scores.update(zip(contents.keys(name), values, strict=True))
+        return frozen
 
 
 class JoinedCorpus:
@@ -239,8 +284,7 @@ class Phrases(PhraseJoiner):
             raise ValueError(f"threshold must be from -1 to 1 for npmi, not {threshold}")
         if not isinstance(delimiter, str):
             raise TypeError(f"delimiter must be a string, not {delimiter!r}")
-        if max_vocab_size is not None:
-            max_vocab_size = checked_integer("max_vocab_size", max_vocab_size, 1)
+        max_vocab_size = checked_integer("max_vocab_size", max_vocab_size or 0, 0) or None
         self.delimiter, self.connector_words = delimiter, frozenset(keys.as_tokens(connector_words))
         self.max_vocab_size = max_vocab_size
         self.vocab = PairCounts(delimiter, self.connector_words, max_vocab_size)
@@ -333,10 +377,14 @@ class FrozenPhrases(PhraseJoiner):
     Parameters
     ----------
     phrases_model
-        The `Phrases` to take them from.
+        The `Phrases` or `FrozenPhrases` to take them from, ours or gensim's.
     """
 
-    def __init__(self, phrases_model: Phrases) -> None:
+    def __init__(self, phrases_model: Any) -> None:
+        if not hasattr(phrases_model, "delimiter"):
+            raise TypeError(f"expected Phrases, not {phrases_model!r:.60}")
+        if not isinstance(phrases_model, PhraseJoiner):
+            phrases_model = self._from_data(phrases_of(gensim_state.Fields(phrases_model)))
         for name in ("threshold", "min_count", "delimiter", "scoring", "connector_words"):
             setattr(self, name, getattr(phrases_model, name))
         self.phrasegrams, self._split_scores = phrases_model._scored()
@@ -346,6 +394,9 @@ class FrozenPhrases(PhraseJoiner):
 
     def _frozen(self) -> "FrozenPhrases":
         return self
+
+    def _scored(self) -> tuple[dict[str, float], dict[tuple[str, str, str], float]]:
+        return dict(self.phrasegrams), dict(self._split_scores)
 
     @property
     def _tables(self) -> dict[str, dict[Any, float]]:

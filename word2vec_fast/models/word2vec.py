@@ -19,6 +19,7 @@ from word2vec_fast.interop import spellings
 from word2vec_fast.keys import Key, as_tokens
 from word2vec_fast.models import building, running
 from word2vec_fast.options import Options
+from word2vec_fast.parameters import Parameters
 from word2vec_fast.system import files, outputs
 from word2vec_fast.training import measuring, trainable
 from word2vec_fast.training.progress import Report
@@ -26,7 +27,6 @@ from word2vec_fast.training.ranks import Ranks, ranks_of
 from word2vec_fast.training.schedule import Schedule
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
-from word2vec_fast.vectors.loading import load_vectors
 
 __all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
@@ -56,7 +56,7 @@ class Word2Vec:
     max_vocab_size
         The most distinct words held while counting. Past it, counts are approximate.
     sample
-        Thin out words more frequent than this. 0 keeps all; 1 or more is a count.
+        Thin out words more frequent than this. 0 or None keeps all; 1 or more is a count.
     seed
         None for a random one. With one worker, a seed repeats bit for bit on one instruction set.
     workers
@@ -98,7 +98,7 @@ class Word2Vec:
     comment
         A string that is saved with the model.
     pretrained, freeze
-        Vectors, or their path, that shared words start from; and whether those stay fixed.
+        Vectors (ours, gensim's or a path) that shared words start from; and whether they stay so.
     checkpoint, checkpoint_seconds
         Where to keep the whole model, and how often. It is also written at the end.
     comm
@@ -180,7 +180,7 @@ class Word2Vec:
         window: int = 5,
         min_count: int = 5,
         max_vocab_size: int | None = None,
-        sample: float = 1e-3,
+        sample: float | None = 1e-3,
         seed: int | None = 1,
         workers: int = -1,
         min_alpha: float | None = None,
@@ -207,7 +207,7 @@ class Word2Vec:
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
         sentence_break: str | None = None,
-        pretrained: KeyedVectors | files.FilePath | None = None,
+        pretrained: KeyedVectors | files.FilePath | object = None,
         freeze: bool = False,
         checkpoint: files.FilePath | None = None,
         checkpoint_seconds: float = running.CHECKPOINT_SECONDS,
@@ -221,8 +221,8 @@ class Word2Vec:
             pretrained, freeze = given.pop("pretrained", None), given.get("freeze", False)
             if freeze and pretrained is None:
                 raise ValueError("freeze=True needs pretrained= vectors to freeze")
-            if pretrained is not None and not isinstance(pretrained, KeyedVectors):
-                pretrained = load_vectors(pretrained)
+            if pretrained is not None:
+                pretrained = building.vectors_from(pretrained)
             if given["vector_size"] is None:
                 given["vector_size"] = getattr(pretrained, "vector_size", Options.vector_size)
             options_type = storage.KINDS[self._kind].options_type
@@ -246,6 +246,11 @@ class Word2Vec:
                 self._hooks = running.Hooks()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "options" not in state:  # after `patch_gensim`, a pickle of gensim's model names this
+            from word2vec_fast.interop import gensim_state
+
+            inputs, state = gensim_state.model_of(gensim_state.Fields(state))
+            state["wv"] = self._vectors_type._around(inputs)
         state = copy.deepcopy(storage.HISTORY) | state
         self.options: Options = state["options"]
         self._wv: KeyedVectors = state.pop("wv")
@@ -300,13 +305,20 @@ class Word2Vec:
         return f"{name}<vocab={len(self.wv)}, vector_size={self.vector_size}, alpha={self.alpha}>"
 
     @property
+    def layer1_size(self) -> int:
+        """`vector_size`, by gensim's other name."""
+        return self.vector_size
+
+    @property
     def wv(self) -> KeyedVectors:
         """The vectors. Others with the same keys may be assigned; else the output rows go."""
         return self._wv
 
     @wv.setter
     def wv(self, vectors: KeyedVectors) -> None:
-        if getattr(vectors, "_kind", None) != self._kind:
+        if hasattr(vectors, "key_to_index"):
+            vectors = building.vectors_from(vectors)
+        if not isinstance(vectors, KeyedVectors) or vectors._kind != self._kind:
             raise TypeError(f"wv must be a word2vec_fast.{self._vectors_type.__name__}")
         with self._working():
             self._wv, self._data = vectors, self._data.with_inputs(vectors._rows)
@@ -331,6 +343,7 @@ class Word2Vec:
         trim_rule: TrimRule | None = None,
         *,
         min_count: int | None = None,
+        sample: float | None = None,
         keep_encoded: bool = False,
         report: Callable[[int], None] | None = None,
     ) -> None:
@@ -348,6 +361,8 @@ class Word2Vec:
             Keep every word's count in `raw_vocab`.
         trim_rule, min_count
             In place of the model's, for this call.
+        sample
+            It becomes the model's.
         keep_encoded
             Let the next `train` on this corpus skip reading it, as it does for an iterator or pipe.
         report
@@ -355,6 +370,7 @@ class Word2Vec:
         """
         with self._working() as ranks:
             building.check_restart(self, update)
+            self.sample = self.sample if sample is None else sample
             rule = trim_rule or self._beginning.trim_rule
             source = building.open_shard(self, corpus_iterable, corpus_file, ranks)
             tally = Tally(self.max_vocab_size, rule)
@@ -605,14 +621,17 @@ class Word2Vec:
 
     @classmethod
     def load(cls, fname: files.Source, mmap: str | None = None) -> Self:
-        """Read a saved model or a checkpoint.
+        """Read a saved model or a checkpoint, or a model that gensim saved.
 
         Parameters
         ----------
         fname, mmap
             As for `KeyedVectors.load`. With "r", training works on a copy.
         """
-        inputs, state = storage.read_model(fname, mmap)
+        return cls._around(*storage.read_model(fname, mmap))
+
+    @classmethod
+    def _around(cls, inputs: Parameters, state: dict[str, Any]) -> Self:
         model_type = storage.class_for(inputs, "model_class", cls)
         if not issubclass(model_type, cls):
             raise RuntimeError(f"the file holds a {model_type.__name__}, not a {cls.__name__}")

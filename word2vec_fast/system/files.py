@@ -108,11 +108,17 @@ def files_under(path: FilePath) -> list[Any]:
     )
 
 
-def read(stream: IO[Any], size: int, name: str) -> Any:
+@contextlib.contextmanager
+def naming_failures(name: str) -> Iterator[None]:
     """Each decompressor has its own exception for a damaged file, and none names the file."""
     try:
-        return stream.read(size)
+        yield
     except MemoryError:
         raise
     except Exception as error:
         raise OSError(f"{name} cannot be read: {error}") from error
+
+
+def read(stream: IO[Any], size: int, name: str) -> Any:
+    with naming_failures(name):
+        return stream.read(size)

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from typing import IO
+from typing import IO, Any
 
 from word2vec_fast.system import files
 from word2vec_fast.system.files import FilePath
@@ -142,8 +142,11 @@ def _extending(target: str) -> Iterator[str]:
 
 
 @contextlib.contextmanager
-def writing(path: FilePath, append: bool = False) -> Iterator[IO[bytes]]:
-    """Open `path` for bytes, compressed according to its suffix."""
+def writing(path: Any, append: bool = False) -> Iterator[IO[bytes]]:
+    """Open `path` for bytes, compressed according to its suffix. An open file is left open."""
+    if not files.is_path(path):
+        yield path
+        return
     place: contextlib.AbstractContextManager[FilePath]
     if files.is_pipe(path):
         place = contextlib.nullcontext(path)

@@ -44,7 +44,8 @@ def add_vectors(
             parameters.vocabulary.set_attribute(row, name, value)
 
 
-def intersect(kv: "KeyedVectors", other: "KeyedVectors", lock: float) -> None:
+def intersect(kv: "KeyedVectors", other: "KeyedVectors", lock: float) -> bool:
+    """Returns whether they share a key."""
     if kv._rows.has_ngrams:
         raise TypeError("whole-word vectors cannot replace means of n-grams; use Word2Vec")
     if other.vector_size != kv.vector_size:
@@ -56,7 +57,8 @@ def intersect(kv: "KeyedVectors", other: "KeyedVectors", lock: float) -> None:
     names = [key if key in other.key_to_index else str(key) for key in kv.index_to_key]
     rows = [row for row, name in enumerate(names) if name in other]
     if not rows:
-        raise ValueError("the pretrained vectors share no key with the vocabulary")
-    kv._rows.writable("vectors")[rows] = other.embedding_matrix([names[row] for row in rows])
+        return False
+    kv._rows.writable("vectors")[rows] = other[[names[row] for row in rows]]
     kv.vectors_lockf = np.resize(kv.vectors_lockf, len(kv)).astype(np.float32)
     kv.vectors_lockf[rows] = lock
+    return True

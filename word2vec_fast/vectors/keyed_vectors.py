@@ -1,5 +1,6 @@
 """`KeyedVectors`: the public face of keys, their vectors, queries, files and test sets."""
 
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -100,6 +101,11 @@ class KeyedVectors:
         return {**vars(self), "_rows": None, **state, **self._rows.snapshot()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        if "next_index" in state or "vocab" in state:  # gensim's, after `patch_gensim`
+            from word2vec_fast.interop.gensim_state import TRAINING_COLUMNS, Fields, vectors_of
+
+            vars(self).update(vars(self._around(vectors_of(Fields(state), TRAINING_COLUMNS))))
+            return
         self._rows = Parameters(Vocabulary([]), **{n: state[n] for n in ARRAYS if n in state})
         for name in state.keys() - {"_rows", *ARRAYS}:
             setattr(self, name, state[name])
@@ -215,6 +221,11 @@ class KeyedVectors:
         self._rows.vocabulary.set_attribute(self.get_index(key), attr, val)
 
     @property
+    def next_index(self) -> int:
+        """The row that the next new key takes."""
+        return self._rows.vocabulary.n_used
+
+    @property
     def norms(self) -> np.ndarray:
         """The length of each row. It is never cached, so assigning it does nothing."""
         return search.lengths(self.vectors)
@@ -313,7 +324,8 @@ class KeyedVectors:
         lockf
             The factor on those keys' later updates.
         """
-        editing.intersect(self, other, lockf)
+        if not editing.intersect(self, other, lockf):
+            warnings.warn("the other vectors share no key with these", stacklevel=2)
 
     def intersect_word2vec_format(
         self,
@@ -695,7 +707,7 @@ class KeyedVectors:
     def load(
         cls, fname: files.Source, mmap: str | None = None, *, key_type: type | None = None
     ) -> Self:
-        """Read the vectors of a native file, which may hold a whole model.
+        """Read the vectors of a native file or one of gensim's, which may hold a whole model.
 
         Parameters
         ----------
@@ -703,7 +715,8 @@ class KeyedVectors:
             A path or an open file.
         mmap
             "r" maps the file, so that processes share it; it must not be written over meanwhile.
-            "c" also allows private changes, and "r+" writes them to the file.
+            "c" also allows private changes, and "r+" writes them to the file. Of gensim's files,
+            those beside the model are mapped.
         key_type
             As for `load_word2vec_format`.
         """

@@ -16,22 +16,22 @@ def load_vectors(
     key_type: type | None = None,
     mmap: str | None = None,
 ) -> KeyedVectors:
-    """Read a native, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe.
+    """Read a native, gensim, word2vec, GloVe or fastText file. A pipe must hold word2vec or GloVe.
 
     Parameters
     ----------
     path, limit, unicode_errors, encoding, key_type
         As for `KeyedVectors.load_word2vec_format`.
     mmap
-        As for `KeyedVectors.load`; only a native file can be mapped.
+        As for `KeyedVectors.load`; only native and gensim files can be mapped.
     """
     head = b""
     if not files.is_pipe(path):
         with files.reading(path) as stream:
             head = files.read(stream, 64, files.name_of(path))
     vectors: KeyedVectors
-    if foreign.is_native(head) or mmap:
-        is_skimmed = limit and files.plain_size(path)  # so that only the first rows are read
+    if foreign.is_native(head) or foreign.is_pickle(head) or mmap:
+        is_skimmed = limit and foreign.is_native(head) and files.plain_size(path)
         vectors = KeyedVectors.load(path, "r" if is_skimmed else mmap, key_type=key_type)
         if limit and is_skimmed and not 0 < limit < len(vectors):
             vectors = KeyedVectors.load(path, mmap, key_type=key_type)

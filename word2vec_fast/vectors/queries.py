@@ -28,18 +28,35 @@ def is_one_key(kv: "KeyedVectors", item: Any) -> bool:
     return isinstance(item, str | bytes) or not isinstance(item, Iterable)
 
 
+def _is_listed_vector(kv: "KeyedVectors", item: Any) -> bool:
+    """A list of `vector_size` numbers, which are not all keys or row numbers."""
+    if not isinstance(item, list) or len(item) != kv.vector_size:
+        return False
+    fractions = [value for value in item if isinstance(value, float | np.floating)]
+    are_numbers = all(isinstance(value, int | float | np.number) for value in item)
+    return are_numbers and not all(value in kv.key_to_index for value in fractions)
+
+
 def _as_list(kv: "KeyedVectors", items: Any) -> list[Any]:
     if items is None:
         return []
+    if _is_listed_vector(kv, items):
+        return [np.array(items, np.float32)]
     kind = items.dtype.kind if isinstance(items, np.ndarray) and items.ndim == 1 else "O"
     is_vector = kind == "f" or (
         kind in "iu" and len(items) == kv.vector_size and kv._rows.vocabulary.takes_row_numbers
     )
-    return [items] if is_vector or is_one_key(kv, items) else list(items)
+    return [items] if is_vector or is_one_key(kv, items) else _with_arrays(kv, items)
+
+
+def _with_arrays(kv: "KeyedVectors", items: Iterable[Any]) -> list[Any]:
+    return [np.array(x, "f") if type(x) is list and _is_listed_vector(kv, x) else x for x in items]
 
 
 def vector_of(kv: "KeyedVectors", item: Any, norm: bool = False) -> np.ndarray:
     """A vector that the caller passed is used as it is."""
+    if isinstance(item, list):
+        item = np.array(item, np.float32)
     if not isinstance(item, np.ndarray):
         return kv.get_vector(item, norm)
     if item.shape != (kv.vector_size,):
@@ -48,7 +65,9 @@ def vector_of(kv: "KeyedVectors", item: Any, norm: bool = False) -> np.ndarray:
 
 
 def _rows_of(kv: "KeyedVectors", items: Iterable[Any]) -> set[int]:
-    return {kv.get_index(item, -1) for item in items if not isinstance(item, np.ndarray)} - {-1}
+    return {kv.get_index(item, -1) for item in items if not isinstance(item, np.ndarray | list)} - {
+        -1
+    }
 
 
 def _ranked(
@@ -82,7 +101,7 @@ def mean_vector(
     is_used = np.ones(len(keys), bool)
     for i, (key, row) in enumerate(zip(keys, rows, strict=True)):
         if row < 0:
-            is_used[i] = not skip_unknown or isinstance(key, np.ndarray) or key in kv
+            is_used[i] = not skip_unknown or isinstance(key, np.ndarray | list) or key in kv
             matrix[i] = vector_of(kv, key, norm) if is_used[i] else 0
             if isinstance(key, str) and not matrix[i].any():  # it is too short for an n-gram
                 is_used[i] = False

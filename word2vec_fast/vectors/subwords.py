@@ -40,6 +40,7 @@ class FastTextKeyedVectors(KeyedVectors):
     min_n: int = forwarding.attribute("_rows", "min_n", "The characters in the shortest n-gram.")
     max_n: int = forwarding.attribute("_rows", "max_n", "The characters in the longest n-gram.")
     _ngram_encoding: str = forwarding.attribute("_rows", "ngram_encoding", "")
+    _own_ngrams: Any = forwarding.attribute("_rows", "own_ngrams", "")
 
     def __init__(
         self,
@@ -57,7 +58,7 @@ class FastTextKeyedVectors(KeyedVectors):
         self._rows.pad_rows()
 
     def __getstate__(self) -> dict[str, Any]:
-        names = "min_n", "max_n", "_ngram_encoding"
+        names = "min_n", "max_n", "_ngram_encoding", "_own_ngrams"
         return super().__getstate__() | {name: getattr(self, name) for name in names}
 
     @property
@@ -72,7 +73,7 @@ class FastTextKeyedVectors(KeyedVectors):
         """Get the vector of any string `key`; of length 1 if `norm`."""
         if self.has_index_for(key) or key not in self:
             return super().get_vector(key, norm)
-        _, rows = self._rows.ngram_rows([key])
+        rows = self._rows.ngram_rows(key)
         vector = self.vectors_ngrams[rows].sum(axis=0) / max(len(rows), 1)
         return search.unit(vector) if norm else vector
 
@@ -90,7 +91,7 @@ class FastTextKeyedVectors(KeyedVectors):
 def load_facebook_vectors(
     path: files.Source, encoding: str = "utf-8", *, key_type: type | None = None
 ) -> FastTextKeyedVectors:
-    """Read the vectors of an unsupervised, unquantised fastText `.bin` model, with its n-grams.
+    """Read the vectors of an unquantised fastText `.bin` model, with its n-grams.
 
     Parameters
     ----------
@@ -101,4 +102,4 @@ def load_facebook_vectors(
     key_type
         As for `KeyedVectors.load_word2vec_format`.
     """
-    return FastTextKeyedVectors._around(fasttext.read(path, encoding), key_type)
+    return FastTextKeyedVectors._around(fasttext.read(path, encoding).rows, key_type)

@@ -18,10 +18,10 @@ class Tree:
     node_turns: np.ndarray  # (n_words - 1,) int32
 
     @classmethod
-    def build(cls, counts: np.ndarray) -> "Tree":
+    def build(cls, counts: np.ndarray, are_sorted: bool = False) -> "Tree":
         """Huffman's tree, with the C tool's ties: inner nodes first, and bit 0 for the first."""
         n = len(counts)
-        order = np.argsort(-counts, kind="stable")[::-1]
+        order = (np.arange(n) if are_sorted else np.argsort(-counts, kind="stable"))[::-1]
         never = 1 << 63
         leaves = [*np.maximum(counts[order], 1).tolist(), never]
         merged = [never] * n

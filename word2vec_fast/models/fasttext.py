@@ -5,14 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 from word2vec_fast.corpus.sources import CorpusFile, Sentences
 from word2vec_fast.counting import TrimRule
+from word2vec_fast.formats import fasttext
 from word2vec_fast.forwarding import option
-from word2vec_fast.interop import spellings
+from word2vec_fast.interop import facebook, spellings
 from word2vec_fast.models import running
 from word2vec_fast.models.word2vec import Word2Vec
 from word2vec_fast.system import files
 from word2vec_fast.vectors.subwords import FastTextKeyedVectors, load_facebook_vectors
 
-__all__ = ["FastText", "FastTextKeyedVectors", "load_facebook_vectors"]
+__all__ = [
+    "FastText",
+    "FastTextKeyedVectors",
+    "load_facebook_model",
+    "load_facebook_vectors",
+    "save_facebook_model",
+]
 
 
 class FastText(Word2Vec):
@@ -53,7 +60,7 @@ class FastText(Word2Vec):
         min_count: int = 5,
         max_vocab_size: int | None = None,
         word_ngrams: int = 1,
-        sample: float = 1e-3,
+        sample: float | None = 1e-3,
         seed: int | None = 1,
         workers: int = -1,
         min_alpha: float | None = None,
@@ -86,3 +93,43 @@ class FastText(Word2Vec):
         comm: Any = None,
     ) -> None:
         self._start(dict(locals()))
+
+
+def load_facebook_model(path: files.Source, encoding: str = "utf-8") -> FastText:
+    """Read an unsupervised fastText `.bin` model with its output weights, to train on.
+
+    Parameters
+    ----------
+    path, encoding
+        As for `load_facebook_vectors`.
+    """
+    found = fasttext.read(path, encoding, with_outputs=True)
+    return FastText._around(found.rows, facebook.state_of(found))
+
+
+def save_facebook_model(
+    model: FastText,
+    path: files.Source,
+    encoding: str | None = None,
+    lr_update_rate: int = 100,
+    word_ngrams: int = 1,
+) -> None:
+    """Write a `.bin` model that the fastText program reads.
+
+    Parameters
+    ----------
+    model
+        A `FastText` whose keys are strings. With both objectives, the tree is left out.
+    path
+        A path or an open file.
+    encoding
+        Of the words; by default UTF-8, or the one that the model was loaded with.
+    lr_update_rate, word_ngrams
+        For the file's header.
+    """
+    if not isinstance(model, FastText):
+        raise TypeError(f"expected a FastText, not {model!r:.60}")
+    with model._data.inputs.settled():
+        found = facebook.contents_of(model._data, model.options, model.corpus_total_words)
+        header = found.header._replace(lr_update_rate=lr_update_rate, word_ngrams=word_ngrams)
+        fasttext.write(path, found._replace(header=header), encoding)

@@ -60,3 +60,27 @@ def test_node2vec_finds_the_two_karate_clubs():
     )
     assert result.returncode == 0, result.stderr
     assert int(result.stdout) >= 29
+
+
+def test_a_subclass_with_its_own_ngrams_is_followed():
+    result = run_python(
+        """
+        import pickle, numpy as np, word2vec_fast
+        word2vec_fast.patch_gensim()
+        from gensim.models.fasttext import FastText, FastTextKeyedVectors
+
+        class ByLength(FastTextKeyedVectors):
+            def recalc_char_ngram_buckets(self):
+                self.buckets_word = [np.array([len(key)]) for key in self.index_to_key]
+
+        model = FastText(vector_size=4, bucket=9, sample=0)
+        model.wv = ByLength(4, 0, 0, 9)
+        model.build_vocab(text := [["a", "bb", "cc"]] * 99)
+        start = model.wv.vectors_ngrams.copy()
+        model.train(text)
+        kv = pickle.loads(pickle.dumps(model)).wv
+        assert (kv.vectors_ngrams != start).any(axis=1).nonzero()[0].tolist() == [1, 2]
+        assert (kv["zz"] == kv.vectors_ngrams[2]).all()
+        """
+    )
+    assert result.returncode == 0, result.stderr

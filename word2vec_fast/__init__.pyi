@@ -6,11 +6,15 @@ from .corpus.readers import Text8Corpus as Text8Corpus
 from .counting import RULE_DEFAULT as RULE_DEFAULT
 from .counting import RULE_DISCARD as RULE_DISCARD
 from .counting import RULE_KEEP as RULE_KEEP
+from .interop.objects import from_gensim as from_gensim
+from .interop.objects import to_gensim as to_gensim
 from .interop.patch import patch_gensim as patch_gensim
 from .models.callbacks import CallbackAny2Vec as CallbackAny2Vec
 from .models.callbacks import StopTraining as StopTraining
 from .models.cooccurrence import Cooccurrence as Cooccurrence
 from .models.fasttext import FastText as FastText
+from .models.fasttext import load_facebook_model as load_facebook_model
+from .models.fasttext import save_facebook_model as save_facebook_model
 from .models.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
 from .models.phrases import FrozenPhrases as FrozenPhrases
 from .models.phrases import Phraser as Phraser

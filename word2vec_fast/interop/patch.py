@@ -14,12 +14,29 @@ _READERS = ["LineSentence", "PathLineSentences", "Text8Corpus"]
 _NAMES_BY_MODULE = {
     "word2vec": ["Word2Vec", "KeyedVectors", *_READERS],
     "keyedvectors": ["KeyedVectors"],
-    "fasttext": ["FastText", "FastTextKeyedVectors", "load_facebook_vectors"],
+    "fasttext": ["FastText", "load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
 }
 _TOP_LEVEL_NAMES = ["Word2Vec", "KeyedVectors", "FastText"]
 
 # gensim's pickles name its classes, so while it saves or loads, the names are its own again.
 _is_gensim_pickling = contextvars.ContextVar("is_gensim_pickling", default=False)
+
+
+def original(module: str, name: str) -> Any:
+    """gensim's own, with or without the patch."""
+    return _with_gensim_names(getattr)(importlib.import_module(f"gensim.models.{module}"), name)
+
+
+def _loading_ours_too(load: Callable[..., Any]) -> Any:
+    def either(cls: type, fname: Any, mmap: str | None = None) -> Any:
+        is_subclass = cls is not original("fasttext", "FastTextKeyedVectors")
+        return (
+            load(cls, fname, mmap=mmap)
+            if is_subclass
+            else word2vec_fast.KeyedVectors.load(fname, mmap)
+        )
+
+    return classmethod(either)
 
 
 def _front_of(original: ModuleType, names: list[str]) -> ModuleType:
@@ -57,6 +74,9 @@ def patch_gensim() -> None:
     storable = importlib.import_module("gensim.utils").SaveLoad
     storable.save = _with_gensim_names(storable.save)
     storable.load = classmethod(_with_gensim_names(storable.load.__func__))
+    # Packages subclass this one for its internals, so the name stays gensim's.
+    subwords = models.fasttext.FastTextKeyedVectors
+    subwords.load = _loading_ours_too(subwords.load.__func__)
     # Plain pickle must find the class of a Doc2Vec's vectors too, with or without this patch.
     models.KeyedVectors.__module__ = "gensim.models.doc2vec"
 

@@ -102,7 +102,9 @@ def _fingerprint(sentences: Any) -> int:
     if isinstance(sentences, np.ndarray) and sentences.dtype != object:
         return zlib.crc32(np.ascontiguousarray(sentences).data)
     if type(sentences) in (list, tuple, np.ndarray):
-        return hash(tuple(hash(tuple(s)) if isinstance(s, Collection) else id(s) for s in sentences))
+        return hash(
+            tuple(hash(tuple(s)) if isinstance(s, Collection) else id(s) for s in sentences)
+        )
     return 0
 
 

@@ -11,6 +11,7 @@ PAGE = Path(__file__).with_name("api.md")
 ORDER = [
     *("Word2Vec", "FastText", "CallbackAny2Vec", "StopTraining"),
     *("KeyedVectors", "FastTextKeyedVectors", "load_vectors", "load_facebook_vectors"),
+    *("load_facebook_model", "save_facebook_model", "from_gensim", "to_gensim"),
     *("LineSentence", "PathLineSentences", "Text8Corpus", "IdSentences"),
     *("Phrases", "FrozenPhrases", "Cooccurrence", "plot_words", "plot_loss", "patch_gensim"),
 ]

@@ -4,6 +4,7 @@ docs/development.md explains the build that it needs.
 """
 
 import contextlib
+import importlib.util
 import io
 import sys
 import warnings
@@ -57,9 +58,28 @@ def fasttext(data):
     load_facebook_vectors(io.BytesIO(data), "latin-1" if len(data) % 2 else "utf-8")["fox"]
 
 
+def gensim(data):
+    for load in (Phrases.load, KeyedVectors.load):
+        with contextlib.suppress(ValueError, FileNotFoundError):
+            load(io.BytesIO(data))
+    with contextlib.suppress(FileNotFoundError):
+        model = Word2Vec.load(io.BytesIO(data))
+        model.train([model.wv.index_to_key[:5]], epochs=1)
+
+
+GENSIM_SEEDS = (
+    "old_w2v_models/w2v_0.12.0.mdl",
+    "old_w2v_models/w2v_3.4.0.mdl",
+    "phrases-3.6.0.model",
+)
+GENSIM_DATA = Path(importlib.util.find_spec("gensim").origin).parent / "test" / "test_data"
 TARGETS = {
+    "gensim": (
+        gensim,
+        [GENSIM_DATA / name for name in (*GENSIM_SEEDS, "compatible-hash-true.model")],
+    ),
     "questions": (test_set, ["golden/compute-accuracy.stdin", "golden/vocab.txt"]),
-    "fasttext": (fasttext, []),
+    "fasttext": (fasttext, [GENSIM_DATA / "toy-model.bin"]),
     "corpus": (corpus, ["golden/compute-accuracy.stdin", "golden/distance.stdin"]),
     "vocabulary": (lambda data: word_counts.read(io.BytesIO(data)), ["golden/vocab.txt"]),
     "text": (vectors, ["golden/vectors.txt"]),

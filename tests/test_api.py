@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from itertools import zip_longest
 from pathlib import Path
 
 import make_api
@@ -79,16 +80,59 @@ def test_signatures_attributes_and_options_agree(kind, options):
     assert {field.name for field in dataclasses.fields(options)} <= set(dir(model))
 
 
-@pytest.mark.parametrize("name", ["Word2Vec", "FastText", "KeyedVectors", "Phrases"])
-def test_positional_arguments_are_gensims(name):
-    def positional(function):
-        parameters = inspect.signature(function).parameters.values()
-        return [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD]
+GENSIM_NAMES = {
+    "word2vec": ["Word2Vec", "LineSentence", "PathLineSentences", "Text8Corpus"],
+    "keyedvectors": ["KeyedVectors"],
+    "fasttext": [
+        *("FastText", "FastTextKeyedVectors"),
+        *("load_facebook_model", "load_facebook_vectors", "save_facebook_model"),
+    ],
+    "phrases": ["Phrases", "FrozenPhrases"],
+    "callbacks": ["CallbackAny2Vec"],
+}
 
-    mine, theirs = getattr(ours, name), getattr(pytest.importorskip("gensim").models, name)
-    assert positional(mine) == positional(theirs)
-    for method in {"build_vocab", "train", "score", "estimate_memory"} & set(dir(mine)):
-        assert positional(getattr(mine, method)) == positional(getattr(theirs, method))
+
+def named_arguments(function):
+    parameters = inspect.signature(function).parameters.values()
+    return [p.name for p in parameters if p.kind == p.POSITIONAL_OR_KEYWORD and p.name != "self"]
+
+
+@pytest.mark.parametrize(
+    ("module", "name"), [(module, name) for module in GENSIM_NAMES for name in GENSIM_NAMES[module]]
+)
+def test_each_difference_from_gensim_is_listed(module, name, sentences):
+    mine, theirs = (
+        getattr(ours, name),
+        getattr(pytest.importorskip(f"gensim.models.{module}"), name),
+    )
+    listed = set(re.findall(r"`(?:\w+\.)?(\w+)", (ROOT / "docs/from-gensim.md").read_text("utf-8")))
+    assert named_arguments(mine) == named_arguments(theirs)
+    if name in ("Word2Vec", "FastText", "Phrases"):  # for their attributes too
+        options = {"bucket": 9} if name == "FastText" else {}
+        mine, theirs = mine(sentences, **options), theirs(sentences, **options)
+    for a, b in [(mine, theirs), *([(mine.wv, theirs.wv)] if hasattr(theirs, "wv") else [])]:
+        for member in (member for member in dir(b) if not member.startswith("_")):
+            if not hasattr(a, member):
+                assert member in listed
+            elif callable(getattr(b, member)) and member != "scoring":
+                pairs = zip_longest(*(named_arguments(getattr(x, member)) for x in (a, b)))
+                assert {wanted for own, wanted in pairs if wanted not in (own, None)} <= listed
+
+
+def test_gensims_looser_arguments(sentences, tmp_path):
+    model = ours.Word2Vec(sample=None, max_vocab_size=0, hs=1, vector_size=4)
+    assert (model.sample, model.max_vocab_size, model.layer1_size) == (0, None, 4)
+    model.build_vocab(sentences, sample=0.1)
+    assert (model.sample, model.wv.next_index) == (0.1, 60)
+    assert len(model.score(sentences, chunksize=9)) == 600 and model.estimate_memory(report={})
+    model.save(tmp_path / "model", [])
+    ours.Phrases(sentences, max_vocab_size=0).save(tmp_path / "phrases", pickle_protocol=4)
+    kv, listed = model.wv, model.wv["a1"].tolist()
+    for found in (kv.most_similar(listed), kv.most_similar([listed]), kv.similar_by_vector(listed)):
+        assert found[0][0] == "a1"
+    assert kv.distances(listed, ["a1"]) == pytest.approx(0, abs=1e-6)
+    with pytest.warns(UserWarning, match="share no key"):
+        kv.intersect(ours.KeyedVectors(4, mapfile_path=None))
 
 
 def test_gensims_module_paths():

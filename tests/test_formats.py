@@ -136,12 +136,6 @@ def test_bad_files_are_explained(file_of, content, options, message):
     caught.match(message)
 
 
-def test_a_gensim_pickle_gets_the_line_that_exports_it(datapath):
-    for reader in (load, KeyedVectors.load, Word2Vec.load):
-        with pytest.raises(ValueError, match=r"gensim pickle.*save_word2vec_format"):
-            reader(datapath("model-from-gensim-3.8.0.w2v"))
-
-
 def test_duplicate_keys_keep_the_first(file_of):
     with pytest.warns(UserWarning, match="duplicate") as caught:
         vectors = load(file_of("3 2\nfox 1 0\nfox 0 1\nowl 1 1\n"))

@@ -13,19 +13,23 @@ from word2vec_fast.models.phrases import original_scorer
 gensim = pytest.importorskip("gensim")
 
 EXCLUDED = {
-    "loads one of gensim's pickles, which we never do": [
-        r"Gensim320Test\..*",
-        r".*\.test_(load_old_.*|persistence_backwards_compatible|compatibility)",
-        r".*\.test_save_load_(string_scoring|no_scoring|no_common_terms)",
-    ],
     "calls gensim's internals": [
         r"(LoadWord2VecFormatTest|TestPhraseAnalysis)\..*",
+        r"(TestFromfile|UnicodeVocabTest|HashCompatibilityTest|UnpackTest)\..*",
+        r"(FTHashFunctionsTest|NgramsTest)\..*",
+        r".*\.test_(load_old_model|load_old_model_separates|sanity)",
         r".*\.test_(total_word_count|max_final_vocab|vocab|cython_line_sentence.*)",
     ],
     "expects gensim's pruning, which can end above max_vocab_size": [r".*\.test_prune_vocab"],
     "expects a joined token to count as the pair that spells it": [
         r"TestPhrasesModel\.test_export_phrases"
     ],
+    "expects None where an old file has no total; ours is 0": [r".*\.test_load_old_models_._x"],
+    "trains on a string, as if it were a sentence": [r".*\.test_persistence_backwards_compatible"],
+    "expects both objectives back from fastText's format, which holds one": [
+        r"SaveFacebookFormatModelTest\..*"
+    ],
+    "expects gensim's own use of memory": [r"TestFastTextModel\.test_estimate_memory"],
     "checks the wording of gensim's log": [r".*\.test_(.*_warning|train_hs_and_neg)"],
     "runs gensim's own script": [r"TestWord2VecScripts\..*"],
     "repeats another test, and is skipped by gensim too": [r".*\.test_method_in_bulk"],
@@ -42,7 +46,7 @@ EXCLUDED = {
 STAND_INS = {
     "test_keyedvectors": {
         "KeyedVectors": ours.KeyedVectors,
-        "gensim": SimpleNamespace(models=ours, test=importlib.import_module("gensim.test")),
+        "gensim": SimpleNamespace(models=ours.models, test=importlib.import_module("gensim.test")),
     },
     "test_phrases": {
         "Phrases": ours.Phrases,
@@ -50,6 +54,12 @@ STAND_INS = {
         "original_scorer": original_scorer,
     },
     "test_word2vec": {"word2vec": ours, "keyedvectors": ours},
+    "test_fasttext": {
+        "FT_gensim": ours.FastText,
+        "FastTextKeyedVectors": ours.FastTextKeyedVectors,
+        "KeyedVectors": ours.KeyedVectors,
+        "gensim": SimpleNamespace(models=ours.models),
+    },
 }
 
 
@@ -58,7 +68,7 @@ def public_cases():
     for name in STAND_INS:
         module = importlib.import_module(f"gensim.test.{name}")
         for suite in unittest.defaultTestLoader.loadTestsFromModule(module):
-            for case in suite:
+            for case in (case for case in suite if type(case).__module__ == module.__name__):
                 short_name = ".".join(case.id().split(".")[-2:])
                 if not any(re.fullmatch(pattern, short_name) for pattern in patterns):
                     yield pytest.param(module, case, id=short_name)

@@ -28,7 +28,7 @@ UNMERGED_SHARE = 0.003
 # Costly tokens touch many rows, and cores that share those run slower than one core.
 COSTLY_UNMERGED_SHARE = 0.05  # divided by the threads
 SHORTEST_CHUNK = 1_000  # below this, rows are shared plainly
-TOKENS_PER_PRIVATE_ROW = 32
+TOKENS_PER_PRIVATE_ROW = 16
 # Merging damps a hot row. It must still learn this many times as fast as the median token's.
 LEAST_LEAD = 4
 # Until the other rows have left their start, hot ones drive them. So more than two threads'

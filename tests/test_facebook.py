@@ -44,6 +44,7 @@ def test_fasttext_reads_what_we_write(sentences, tmp_path, options):
     model = small_model([*sentences, ["é1", "</s>"]], model_type=FastText, bucket=99, **options)
     words = ["a1", "é1", "</s>", *["a123"] * bool(model.wv.bucket)]
     model.wv["b1"] = np.arange(12)
+    model.wv.unit_normalize_all()
     save_facebook_model(model, tmp_path / "model.bin")
     lines = fasttext("print-word-vectors", tmp_path / "model.bin", text=" ".join([*words, "b1"]))
     printed = np.array([line.split()[1:] for line in lines.splitlines()], float)
@@ -56,7 +57,7 @@ def test_training_goes_on_from_fasttexts_own(corpus, sentences, tmp_path, loss):
     flags = "-dim", 12, "-bucket", 99, "-t", 1, "-thread", 1, "-epoch", 20, "-loss", loss
     fasttext("skipgram", "-input", corpus, "-output", tmp_path / "model", *flags)
     model = load_facebook_model(tmp_path / "model.bin")
-    model.sample = 0
+    assert model.sample == 0
     before = model.evaluate_loss(sentences)
     model.train(sentences)
     assert before < 1.1 * model.evaluate_loss(sentences) and topic_accuracy(model.wv) > 0.95

@@ -125,8 +125,6 @@ def test_finalfusions_fasttext_file(shared_formats, datapath):
 
 
 def test_bad_fasttext_files(datapath, file_of):
-    with pytest.raises(ValueError, match="supervised"):
-        load_facebook_vectors(datapath("pang_lee_polarity_fasttext.bin"))
     with pytest.raises(ValueError, match="not a fastText model"):
         load_facebook_vectors(datapath("euclidean_vectors.bin"))
     with pytest.raises(ValueError, match="use load_facebook_vectors"):

@@ -39,7 +39,7 @@ def assert_alike(model, theirs, sentences):
     for name in ("vectors_lockf", "vectors_vocab_lockf", "min_n", "bucket"):
         assert np.array_equal(getattr(model.wv, name, 0), getattr(theirs.wv, name, 0))
     assert model.wv.expandos["count"].tolist() == theirs.wv.expandos["count"].tolist()
-    mine, expected = (dict(m.predict_output_word(["a1", "a2"])) for m in (model, theirs))
+    mine, expected = (dict(m.predict_output_word(["a1", "a2"], 99)) for m in (model, theirs))
     assert mine == pytest.approx(expected, 1e-4)
     if not hasattr(theirs.wv, "bucket"):  # gensim's `score` leaves out n-grams
         # Its table of logarithms is coarse, so the same sum is also taken in full.
@@ -140,6 +140,42 @@ def test_what_is_missing_is_named(datapath):
         Phrases.load(datapath("word2vec_old"))
 
 
+def reloaded(thing, kind):
+    return kind.load(io.BytesIO(pickle.dumps(thing)))
+
+
+@pytest.mark.filterwarnings("ignore:Adding single")
+def test_what_ordinary_use_leaves_in_gensims_objects(sentences):
+    theirs = gensim.models.Word2Vec(sentences, **OPTIONS)
+    theirs.wv["<pad>"], theirs.alpha = np.ones(12), -0.001
+    with pytest.warns(UserWarning, match="alpha must be"):
+        model = reloaded(theirs, Word2Vec)
+    assert model.wv.expandos["count"].tolist() == [*theirs.wv.expandos["count"], 0]
+    assert model.syn1.any() and model.train(sentences)[0] == 30_000
+    kv = gensim.models.KeyedVectors(2, count=2, dtype="i1")
+    kv.add_vectors(["a", "b"], [[1, 2], [3, 4]])
+    assert reloaded(kv, KeyedVectors).vectors.tolist() == [[1, 2], [3, 4]]
+    (untrained := reloaded(gensim.models.FastText(bucket=9), Word2Vec)).build_vocab(sentences)
+    assert untrained.wv.bucket == 9
+    text = [["bank", "of", "the", "west"]] * 3
+    phrases = reloaded(gensim.models.Phrases(text, connector_words={"of", "the"}), Phrases)
+    phrases.add_vocab(text)
+    assert phrases.vocab["bank_of_the_west"] == 6
+
+
+def test_a_side_file_of_another_run_is_refused(theirs, tmp_path):
+    theirs.save(path := str(tmp_path / "model"), sep_limit=0)
+    for side in (*tmp_path.glob("*syn1*.npy"), *tmp_path.glob("*.vectors*s.npy")):
+        whole = side.read_bytes()
+        np.save(side, np.load(side)[:-2])
+        with pytest.raises(ValueError, match=r"rows of|fewer vectors"):
+            Word2Vec.load(path)
+        side.write_bytes(whole[:8] + b" " + whole[9:])
+        with pytest.raises(OSError, match="cannot be read"):
+            Word2Vec.load(path)
+        side.write_bytes(whole)
+
+
 def own_scorer(worda_count, wordb_count, bigram_count, len_vocab, min_count, corpus_word_count):
     return bigram_count
 
@@ -189,11 +225,13 @@ def test_pretrained_takes_gensims_objects(theirs, sentences):
 
 
 def test_plain_pickle_after_the_patch(theirs, tmp_path):
+    theirs.source = "shop"
     (tmp_path / "model").write_bytes(pickle.dumps(theirs))
     code = """
         import pickle, word2vec_fast as ours
         ours.patch_gensim()
         model, expected = pickle.load(open("model", "rb")), ours.Word2Vec.load("model")
+        assert model.source == "shop"
         for each in (model, expected):
             each.train([["a1", "a2", "b1"]] * 9)
         assert type(model) is type(expected) and (model.syn1 == expected.syn1).all()

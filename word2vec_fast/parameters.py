@@ -168,15 +168,15 @@ class Parameters:
     def own_rows_for(self, spellings: list[str], encoding: str) -> np.ndarray:
         """`vectors_vocab` for a program that hashes these, such that it finds the same vectors."""
         self.check_storable()
-        own, pairs = (
-            np.array(self.arrays["vectors_vocab"]),
-            zip(self.spellings(), spellings, strict=True),
-        )
-        if encoding != self.ngram_encoding:
-            pairs = ((_as_bytes(a, self.ngram_encoding), _as_bytes(b, encoding)) for a, b in pairs)  # type: ignore[assignment]
-        if rows := [row for row, (mine, theirs) in enumerate(pairs) if mine != theirs]:
-            sums, sizes = self._ngram_sums(*self._hashed([spellings[r] for r in rows], encoding))
-            own[rows] = self.arrays["vectors"][rows] * sizes - sums
+        own, vectors = np.array(self.arrays["vectors_vocab"]), self.arrays["vectors"]
+        offsets, rows = self._hashed(spellings, encoding)
+
+        def correct(slab: slice) -> None:
+            sums, sizes = self._ngram_sums(offsets[slab.start : slab.stop + 1], rows)
+            differs = ~np.isclose((sums + own[slab]) / sizes, vectors[slab], atol=1e-7).all(axis=1)
+            own[slab][differs] = (vectors[slab] * sizes - sums)[differs]
+
+        for_slabs(correct, own, -1)
         return own
 
     def check_storable(self) -> None:

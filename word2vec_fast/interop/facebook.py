@@ -23,10 +23,11 @@ def _tree(counts: np.ndarray) -> Tree:
 def state_of(contents: fasttext.Contents) -> dict[str, Any]:
     header, rows, outputs, n_tokens = contents
     is_tree = header.loss == fasttext.TREE
-    shared = "window", "epochs", "min_count", "bucket", "min_n", "max_n", "sample"
+    shared = "window", "epochs", "min_count", "bucket", "min_n", "max_n"
     options = SubwordOptions(
         **{name: getattr(header, name) for name in shared},
         vector_size=header.size,
+        sample=header.sample if header.sample < 1 else 0,  # from 1 on, ours is a count
         sg=header.model == fasttext.SKIP_GRAM,
         hs=is_tree,
         negative=0 if is_tree else header.negative,
@@ -53,9 +54,10 @@ def contents_of(data: Trainable, options: Options, n_tokens: int) -> fasttext.Co
             )
             outputs = np.zeros_like(outputs)
     n_buckets = len(rows.arrays["vectors_ngrams"])
+    share = options.sample / (1 if options.sample < 1 else data.vocabulary.counts.sum())
     header = fasttext.Header(
         *(options.vector_size, options.window, options.epochs, options.min_count, options.negative),
         *(1, loss, fasttext.SKIP_GRAM if options.sg else fasttext.CBOW, n_buckets),
-        *(rows.min_n, rows.max_n if n_buckets else 0, 100, options.sample),
+        *(rows.min_n, rows.max_n if n_buckets else 0, 100, share or 1),
     )
     return fasttext.Contents(header, rows, outputs, n_tokens)

@@ -1,5 +1,6 @@
 """What gensim's `Phrases` and `FrozenPhrases` hold, as plain data."""
 
+import math
 from typing import Any, NamedTuple
 
 from word2vec_fast.formats import pickles
@@ -37,6 +38,8 @@ def phrases_of(top: Fields) -> PhraseData:
     if not (top.has("delimiter") and top.has("vocab", "phrasegrams")):
         raise Lacking(f"holds a {top.type_name or 'pickle'}, and no phrases")
     settings = {name: top.get(name) for name in ("threshold", "min_count", "max_vocab_size")}
+    settings["min_count"] = math.ceil(settings["min_count"])
+    settings["max_vocab_size"] = int(min(settings["max_vocab_size"] or 0, 1 << 62))
     delimiter = settings["delimiter"] = _text(top.get("delimiter"))
     settings["connector_words"] = list(map(_text, top.get("connector_words", ())))
     settings["scoring"] = _scoring(top.get("scoring", "default"))

@@ -28,12 +28,12 @@ def original(module: str, name: str) -> Any:
 
 
 def _loading_ours_too(load: Callable[..., Any]) -> Any:
-    def either(cls: type, fname: Any, mmap: str | None = None) -> Any:
+    def either(cls: type, fname_or_handle: Any, mmap: str | None = None) -> Any:
         is_subclass = cls is not original("fasttext", "FastTextKeyedVectors")
         return (
-            load(cls, fname, mmap=mmap)
+            load(cls, fname_or_handle, mmap=mmap)
             if is_subclass
-            else word2vec_fast.KeyedVectors.load(fname, mmap)
+            else word2vec_fast.KeyedVectors.load(fname_or_handle, mmap)
         )
 
     return classmethod(either)

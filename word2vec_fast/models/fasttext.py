@@ -10,6 +10,7 @@ from word2vec_fast.forwarding import option
 from word2vec_fast.interop import facebook, spellings
 from word2vec_fast.models import running
 from word2vec_fast.models.word2vec import Word2Vec
+from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.vectors.subwords import FastTextKeyedVectors, load_facebook_vectors
 
@@ -131,5 +132,8 @@ def save_facebook_model(
         raise TypeError(f"expected a FastText, not {model!r:.60}")
     with model._data.inputs.settled():
         found = facebook.contents_of(model._data, model.options, model.corpus_total_words)
-        header = found.header._replace(lr_update_rate=lr_update_rate, word_ngrams=word_ngrams)
+        given = {"lr_update_rate": lr_update_rate, "word_ngrams": word_ngrams}
+        header = found.header._replace(
+            **{n: checked_integer(n, given[n], 1, 1 << 30) for n in given}
+        )
         fasttext.write(path, found._replace(header=header), encoding)

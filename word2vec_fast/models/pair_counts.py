@@ -61,7 +61,8 @@ class PairCounts(Mapping[str, int]):
             *(map(names.__getitem__, part) for part in found), strict=True
         ):
             middle = phrase[len(first) + n_glue : len(phrase) - len(last) - n_glue]
-            entries.append(self.glue.join([first, *[middle] * bool(middle), last]))
+            between = middle.split(self.delimiter) if middle and n_glue else filter(None, [middle])
+            entries.append(self.glue.join([first, *between, last]))
         counts = np.append(table.counts[is_word], table.counts[found.phrases])
         self.tally.table = table_of(keys.pack(entries), counts)
         self.n_copies = len(self.tally.table) - len(table)

@@ -26,6 +26,9 @@ def vectors(**rows):
         ("ID;Word 1;Word 2;PoS;rating", "{i}7;{a};{b};nouns;{score}"),
         ("score,word2,word1", "{score},{b},{a}"),
         ("", "{a}\t{b}\t{score:E}\t1"),
+        ("# from\n# word1\tword2\tconc\tscore", "{a}\t{b}\t1\t{score}"),
+        ("a,b,n_ratings,mean_freq,similarity,n_meanings", "{a},{b},1,2,{score},3"),
+        ("id left right rating1 rating2 final", "{i}{i}5 {a} {b} 1 2 {score}"),
         (",first,second,value", "{i},{a},{b},{score}"),
         ("\t0\t1\t2", "{i}\t{a}\t{b}\t{score}"),
         ("", "{i}\t{a}\t{b}\t{score}"),
@@ -69,6 +72,13 @@ def test_analogies_need_no_section_and_take_hashtags(file_of, run, golden):
     ]
     assert questions.is_analogy_set(path) and questions.is_analogy_set(file_of("1 2 3 4\n"))
     assert b"(1 / 1)" in run(accuracy.main, golden / "vectors.bin", stdin=b"he man she boy\n")[1]
+
+
+def test_odd_words_and_raters(file_of):
+    assert questions.read_analogies(file_of(":smile: :cry: glad sad"))[0].questions
+    assert questions.read_word_pairs(file_of('"\tquote\t5\n')) == [('"', "quote", 5)]
+    with pytest.warns(UserWarning, match="'r1' is one of several"):
+        questions.read_word_pairs(file_of("a,b,r1,r2\nfox,owl,1,2\n"))
 
 
 def test_an_exact_match_beats_a_folded_one(file_of):

@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import warnings
 from typing import Any
 
 from word2vec_fast import __version__, plotting
@@ -47,6 +48,7 @@ def _scores(vectors: KeyedVectors, path: str, given: argparse.Namespace) -> dict
             "pearson": float(pearson[0]),
             "unknown_percent": unknown,
         }
+    warnings.filterwarnings("ignore", "no question has")  # it is an error below
     accuracy, sections = vectors.evaluate_word_analogies(
         path, given.restrict, similarity_function=given.method
     )

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -13,9 +14,11 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?")
 _SPOILT_NUMBER = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
 # What shows a first line to be a damaged row, and no header.
 _BAD_SCORE = re.compile(r"[-+.#\d].*|\W*|n/?a|nan|null|none|inf(inity)?|about .*", re.IGNORECASE)
+_COMMENT = re.compile("#+( |$)")
 _WORD_TITLE = re.compile(r"(w|word|term|item|concept)[ _]?[12]", re.IGNORECASE)
-_SCORE_TITLES = ("mean|average|avg", "score|sim|related|rating|gold|human")  # the likelier first
-_SPREAD_TITLE = re.compile(r"\bsd|_sd|std|dev|var")
+_SCORE_TITLE = re.compile(r"\b(score|sim|related|rating|gold|human)")
+_MEAN_TITLE = re.compile(r"\b(mean|average|avg|final)\b")
+_OTHER_TITLE = re.compile(r"\b(sd|std\w*|dev\w*|var|variance|n|num\w*|count|freq\w*)\b")
 
 
 class Section(NamedTuple):
@@ -33,11 +36,13 @@ class _Row(NamedTuple):
         return self.fields[column] if column < len(self.fields) else ""
 
 
-def _content(source: files.Source, decoding: text.Decoding) -> Iterator[tuple[str, str]]:
-    """Less comments such as `# this`. Its reader tells whether a line with `#this` is one."""
+def _content(
+    source: files.Source, decoding: text.Decoding, comments: bool = False
+) -> Iterator[tuple[str, str]]:
+    """`# this` is a comment. Its reader tells whether a line with `#this` is one."""
     name = files.name_of(source)
     for number, line in text.numbered_lines(source, decoding, space=" "):
-        if line.strip(" \t") and not re.match(r"#+( |$)", line):
+        if line.strip(" \t") and (comments or not _COMMENT.match(line)):
             yield f"{name}, line {number}", line
 
 
@@ -58,7 +63,8 @@ def read_analogies(source: files.Source, decoding: text.Decoding = text.UTF8) ->
     sections: list[Section] = []
     for place, line in _content(source, decoding):
         words = text.split_fields(line)
-        if words[0] == ":" or (line[0] == ":" and (len(words) != 4 or len(words[0]) > 3)):
+        has_smileys = len(words) == 4 and (len(words[0]) < 4 or line.count(":") > 1)
+        if words[0] == ":" or (line[0] == ":" and not has_smileys):
             sections.append(Section(line.strip()[1:].strip(), []))
         elif len(words) == 4 and not all(len(word) > 1 and word[-1] in ",;" for word in words[:3]):
             sections = sections or [Section("", [])]
@@ -75,20 +81,39 @@ def _row(place: str, line: str, delimiter: str | None) -> _Row:
         cells = next(csv.reader([spaced], delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
         raise ValueError(f"{place}: {error}") from None
+    if delimiter == "\t" and any("\t" in cell for cell in cells):  # the quote was a word
+        cells = line.split("\t")
     fields = [cell.strip(" \t") for cell in cells]
     while fields and not fields[-1]:
         fields.pop()
     return _Row(place, line, delimiter, fields)
 
 
+def _without_comments(rows: list[_Row]) -> list[_Row]:
+    """One just above the first row stays as the header, if it has a title for each column."""
+
+    def is_data(row: _Row) -> bool:
+        is_scored = any(map(_NUMBER.fullmatch, row.fields[2:])) and not _COMMENT.match(row.line)
+        return bool(row.fields) and (row.line[0] != "#" or is_scored)
+
+    kept = list(filter(is_data, rows))
+    if kept and (n_before := rows.index(kept[0])) and any(map(_NUMBER.fullmatch, kept[0].fields)):
+        above = rows[n_before - 1]
+        header = _row(above.place, above.line.lstrip("# "), kept[0].delimiter)
+        is_titled = _SCORE_TITLE.search(header.line.lower()) and not any(
+            map(_NUMBER.fullmatch, header.fields)
+        )
+        if is_titled and len(header.fields) == len(kept[0].fields):
+            return [header, *kept]
+    return kept
+
+
 def _word_columns(first: _Row, body: list[_Row]) -> list[int]:
     titled = [i for i, title in enumerate(first.fields) if _WORD_TITLE.fullmatch(title)]
     if len(titled) == 2:
         return sorted(titled, key=lambda i: first(i)[-1])
-    counts_rows = any(
-        [row(0) for row in body] == [str(i + n) for i in range(len(body))] for n in range(3)
-    )
-    if counts_rows and body[0](2) and not _NUMBER.fullmatch(body[0](2)):
+    has_ids = all(row(0).isdigit() and row(2) and not _NUMBER.fullmatch(row(2)) for row in body)
+    if has_ids and not all(row(1).isdigit() for row in body):
         return [1, 2]
     start = next((i for i in range(len(body[0].fields)) if body[0](i)), 0)
     return [start, start + 1]
@@ -106,9 +131,21 @@ def _score_column(first: _Row, body: list[_Row], words: list[int], wanted: int |
         i for row in body for i, cell in enumerate(row.fields) if _SPOILT_NUMBER.fullmatch(cell)
     )
     numeric = [i for i in sorted(tally) if i not in words and 2 * tally[i] >= len(body)]
-    titles = {i: first(i).lower() for i in numeric if not _SPREAD_TITLE.search(first(i).lower())}
-    titled = [i for pattern in _SCORE_TITLES for i in titles if re.search(pattern, titles[i])]
-    return [*titled, *(i for i in numeric if i > max(words)), max(words) + 1][0]
+    titles = {i: " ".join(re.findall("[a-z]+", first(i).lower())) for i in numeric}
+    fitting = [i for i in numeric if not _OTHER_TITLE.search(titles[i])]
+    scores, means = (
+        [i for i in fitting if p.search(titles[i])] for p in (_SCORE_TITLE, _MEAN_TITLE)
+    )
+    likeliest = [i for i in means if i in scores or " " not in titles[i]]
+    found = [*likeliest, *scores, *means, *(i for i in numeric if i > max(words)), max(words) + 1][
+        0
+    ]
+    if titles.get(found) and list(titles.values()).count(titles[found]) > 1:
+        warnings.warn(
+            f"{first.place}: {first(found)!r} is one of several such columns; pass score_column",
+            stacklevel=4,
+        )
+    return found
 
 
 def read_word_pairs(
@@ -118,12 +155,7 @@ def read_word_pairs(
     score_column: int | str | None = None,
 ) -> list[tuple[str, str, float]]:
     """Rows with two words and a score, between tabs, commas, semicolons or spaces."""
-    rows = [_row(place, line, delimiter) for place, line in _content(source, decoding)]
-    rows = [
-        row
-        for row in rows
-        if row.fields and (row.line[0] != "#" or any(map(_NUMBER.fullmatch, row.fields[2:])))
-    ]
+    rows = _without_comments([_row(*each, delimiter) for each in _content(source, decoding, True)])
     if not rows:
         raise ValueError(f"{files.name_of(source)} holds no word pairs")
     rows[0] = _row(

@@ -1,5 +1,6 @@
 """Scoring vectors on analogies and on human judgements of word pairs."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -124,6 +125,8 @@ def report_analogies(
         for name, answers in zip(names, [*graded, everything], strict=True)
     ]
     n_correct, n_incorrect = len(results[-1]["correct"]), len(results[-1]["incorrect"])
+    if not n_correct + n_incorrect:
+        warnings.warn("no question has all four words in the vocabulary", stacklevel=3)
     return n_correct / max(n_correct + n_incorrect, 1), results
 
 
@@ -141,5 +144,7 @@ def correlate_word_pairs(
     human = np.array([pair[2] for pair in pairs])
     if not keep_unknown:
         human, cosines = human[is_known], cosines[is_known]
+    if np.ptp(human) == 0:
+        raise ValueError(f"every pair has the score {human[0]:g}, so there is no correlation")
     unknown = float(100 * (1 - is_known.mean()))
     return stats.pearsonr(human, cosines), stats.spearmanr(human, cosines), unknown

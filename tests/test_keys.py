@@ -30,9 +30,12 @@ def random_vectors(keys, size=8, dtype="f"):
 
 @pytest.mark.parametrize("method", ["save", "save_word2vec_format"])
 def test_an_integer_is_never_the_wrong_row(tmp_path, method):
-    getattr(kv := random_vectors(["</s>", "2", "0", "1"]), method)(path := tmp_path / "kv")
+    getattr(kv := random_vectors(["</s>", "2", "0", "1", "<pad>"]), method)(path := tmp_path / "kv")
     loaded = load_vectors(path)
-    for ask in (loaded.get_vector, loaded.most_similar, lambda n: loaded.embedding_matrix([n])):
+    for ask in (
+        *(loaded.get_vector, loaded.most_similar, lambda n: loaded.embedding_matrix([n])),
+        *(lambda n: loaded.vectors_for_all([n], False), lambda n: loaded.add_vector(n, [0] * 8)),
+    ):
         with pytest.raises(ValueError, match=r"key_type=int or ask for '1'.*vectors\[1\]"):
             ask(1)
     assert (load_vectors(path, key_type=int)[[0, 1, 2]] == kv[["0", "1", "2"]]).all()

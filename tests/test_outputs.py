@@ -13,7 +13,14 @@ from pathlib import Path
 import pytest
 from support import assert_same_vectors, run_python, small_model
 
-from word2vec_fast import CallbackAny2Vec, KeyedVectors, Word2Vec, load_vectors
+from word2vec_fast import (
+    CallbackAny2Vec,
+    KeyedVectors,
+    LineSentence,
+    Phrases,
+    Word2Vec,
+    load_vectors,
+)
 from word2vec_fast.cli import word2vec
 from word2vec_fast.system import outputs
 
@@ -74,7 +81,7 @@ class Bucket(BaseHTTPRequestHandler):
 def s3(monkeypatch):
     pytest.importorskip("boto3")
     with ThreadingHTTPServer(("127.0.0.1", 0), Bucket) as server:
-        server.store = {}
+        server.store, server.handle_error = {}, lambda *_: None  # clients hang up early
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
@@ -209,3 +216,15 @@ def test_a_packed_file_of_another_kind_is_refused_unread(file_of):
     cut = gzip.compress(b"1 2\n" * 3_000_000)[:-99]  # reading it all would meet the cut
     with pytest.raises(ValueError, match="not a vector file in the native format"):
         KeyedVectors.load(file_of(cut, "vectors.gz"))
+
+
+def test_no_input_is_ever_an_output(train, corpus, golden_vectors, tmp_path):
+    golden_vectors.save_word2vec_format(vectors := tmp_path / "vectors")
+    with pytest.raises(ValueError, match="is also an input"):
+        Word2Vec(pretrained=vectors, checkpoint=vectors)
+    with open(corpus) as file:
+        for given in ((None, file), (Phrases()[LineSentence(corpus)], None)):
+            with pytest.raises(ValueError, match="is also an input"):
+                small_model(*given, checkpoint=corpus)
+        assert "is also an input" in train("-output", f"/dev/fd/{file.fileno()}")[2]
+    assert "is inside the corpus" in train("-train", tmp_path, "-output", tmp_path / "out")[2]

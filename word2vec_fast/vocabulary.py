@@ -11,10 +11,15 @@ import numpy as np
 
 from word2vec_fast.counting import Tally as Tally  # pickles of 0.1.0 name it here
 from word2vec_fast.huffman import Tree
-from word2vec_fast.keys import BREAK_WORD, Key, UnknownKey
+from word2vec_fast.keys import Key, UnknownKey
 from word2vec_fast.system.memory import Room
 
 _NUMERAL = re.compile(r"-?[0-9]+")
+_MARKER = re.compile(r"<.*>|\[.*\]")  # such as </s>, <pad> and [UNK]
+
+
+def _is_marker(key: Key) -> bool:
+    return isinstance(key, str) and _MARKER.fullmatch(key) is not None
 
 
 class RowMap(NamedTuple):
@@ -83,9 +88,13 @@ class Vocabulary:
         if fresh := keys[n_seen : self.n_used]:
             if any(issubclass(kind, int | np.integer) for kind in set(map(type, fresh))):
                 kinds.add("integer")
-            elif words := [key for key in fresh if key != BREAK_WORD]:
-                are_numerals = all(isinstance(w, str) and _NUMERAL.fullmatch(w) for w in words)
-                kinds.add("numeral" if are_numerals else "other")
+            else:
+                for key in fresh:
+                    if isinstance(key, str) and _NUMERAL.fullmatch(key):
+                        kinds.add("numeral")
+                    elif not _is_marker(key):
+                        kinds.add("other")
+                        break
         self._surveyed = keys, n_seen + len(fresh), kinds
         return kinds
 
@@ -110,15 +119,15 @@ class Vocabulary:
         return default
 
     def convert_keys(self, key_type: type | None) -> None:
-        """Those that a file spelt as text. The C tool's `</s>` stays."""
+        """Those that a file spelt as text. Markers such as `</s>` stay."""
         if key_type not in (None, int, str):
             raise ValueError(f"key_type must be int, str or None, not {key_type!r}")
         if key_type is None:
             return
         for key in self.keys if key_type is int else ():
-            if key != BREAK_WORD and not _NUMERAL.fullmatch(str(key)):
+            if not (_NUMERAL.fullmatch(str(key)) or _is_marker(key)):
                 raise ValueError(f"key_type=int, but the key {key!r:.60} is not an integer")
-        self._set_keys([key if key == BREAK_WORD else key_type(key) for key in self.keys])
+        self._set_keys([key if _is_marker(key) else key_type(key) for key in self.keys])
         if len(self.index) < len(self):
             twice = next(key for row, key in enumerate(self.keys) if self.index[key] != row)
             raise ValueError(f"two keys spell {twice}; leave out key_type")

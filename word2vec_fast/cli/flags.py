@@ -77,3 +77,4 @@ def check_outputs(values: dict[str, Any], flags: list[str], inputs: list[str]) -
     targets = [values[flag] for flag in flags if values[flag] is not None]
     for i, target in enumerate(targets):
         outputs.check_writable(target, inputs + targets[:i])
+        outputs.check_outside(target, values["-train"])

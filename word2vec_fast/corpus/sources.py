@@ -32,7 +32,10 @@ class Source:
 
     @property
     def paths(self) -> list[files.FilePath]:
-        return list(filter(files.is_path, self.reader.input_files)) if self.reader else []
+        """Of the files behind it, as far as they can be told."""
+        given = getattr(self.reader or self.origin, "input_files", ())
+        names = (file if files.is_path(file) else getattr(file, "name", None) for file in given)
+        return [name for name in names if isinstance(name, str | os.PathLike)]
 
 
 def open_source(

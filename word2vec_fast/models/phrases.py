@@ -226,6 +226,10 @@ class JoinedCorpus:
     def __iter__(self) -> Iterator[list[str]]:
         return map(self._phrases._join, self._corpus)
 
+    @property
+    def input_files(self) -> list[Any]:
+        return getattr(self._corpus, "input_files", [])
+
     def __len__(self) -> int:
         return len(self._corpus)
 

@@ -221,6 +221,8 @@ class Word2Vec:
             pretrained, freeze = given.pop("pretrained", None), given.get("freeze", False)
             if freeze and pretrained is None:
                 raise ValueError("freeze=True needs pretrained= vectors to freeze")
+            if given["checkpoint"] is not None:
+                outputs.check_writable(given["checkpoint"], filter(files.is_path, [pretrained]))
             if pretrained is not None:
                 pretrained = building.vectors_from(pretrained)
             if given["vector_size"] is None:
@@ -230,8 +232,6 @@ class Word2Vec:
                 **{f.name: given[f.name] for f in dataclasses.fields(options_type)}
             )
             options.check_objective()
-            if given["checkpoint"] is not None:
-                outputs.check_writable(given["checkpoint"])
             self.__setstate__({"options": options, "wv": self._vectors_type(options.vector_size)})
             self.comm, self.comment = given["comm"], given["comment"]
             self._beginning = building.Beginning(given["trim_rule"], pretrained, freeze)
@@ -249,8 +249,11 @@ class Word2Vec:
         if "options" not in state:  # after `patch_gensim`, a pickle of gensim's model names this
             from word2vec_fast.interop import gensim_state
 
-            inputs, state = gensim_state.model_of(gensim_state.Fields(state))
+            (inputs, ours), old = gensim_state.model_of(gensim_state.Fields(state)), state.get("wv")
+            state = gensim_state.added(state, type(self)) | ours
             state["wv"] = self._vectors_type._around(inputs)
+            if isinstance(old, KeyedVectors):  # which the pickle may hold elsewhere too
+                old._rows, state["wv"] = inputs, old
         state = copy.deepcopy(storage.HISTORY) | state
         self.options: Options = state["options"]
         self._wv: KeyedVectors = state.pop("wv")

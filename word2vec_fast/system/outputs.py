@@ -46,7 +46,7 @@ def _temporary_for(path: FilePath) -> str:
     if (target := _target(path)) is None:
         return _new_file(tempfile.gettempdir())
     folder, name = os.path.dirname(target), os.fspath(path)
-    if os.path.isdir(target) or name.endswith("/"):
+    if os.path.isdir(target) or name.endswith(("/", "/.")):
         raise IsADirectoryError(errno.EISDIR, "the output is a folder", name)
     if not os.path.isdir(folder):
         raise FileNotFoundError(errno.ENOENT, "the output folder does not exist", folder)
@@ -79,17 +79,28 @@ def check_writable(path: FilePath, other_files: Iterable[FilePath] = ()) -> None
     """Fail now on an output that would fail after the work, or replace another of its files."""
     if compression := files.compression_of(path):
         files.opened(os.devnull, "wb", compression).close()
-    if files.is_pipe(path):
-        if not os.access(files.local_path(path) or "", os.W_OK):
-            raise PermissionError(errno.EACCES, "the output cannot be written", os.fspath(path))
-        return
-    if any(_is_same(path, other) for other in other_files):
+    is_pipe = files.is_pipe(path)
+    if any(
+        _is_same(path, other) for other in other_files if not (is_pipe and files.is_pipe(other))
+    ):
         raise ValueError(
             f"{files.name_of(path)} is also an input or another output; write to a different file"
         )
+    if is_pipe:
+        if not os.access(files.local_path(path) or "", os.W_OK):
+            raise PermissionError(errno.EACCES, "the output cannot be written", os.fspath(path))
+        return
     if _target(path) is None:
         _check_remote(os.fspath(path))
     os.remove(_temporary_for(path))
+
+
+def check_outside(path: FilePath, corpus: FilePath) -> None:
+    """A second run would train on a file that the first left among a folder's."""
+    target, folder = _target(path), _target(corpus)
+    is_inside = target and folder and target.startswith(folder + os.sep)
+    if is_inside and os.sep + "." not in str(target).removeprefix(str(folder)):
+        raise ValueError(f"{path} is inside the corpus {corpus}; write it elsewhere")
 
 
 def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:

@@ -32,6 +32,8 @@ def add_vectors(
     if not chosen:
         return
     if new_keys := [key for key in chosen if key not in index]:
+        for key in new_keys:
+            parameters.vocabulary.row_of(key, -1)  # which refuses 1 beside "1"
         parameters.vocabulary.grow(new_keys)
     rows, positions = [index[key] for key in chosen], list(chosen.values())
     matrix = matrix if len(chosen) == len(keys) else matrix[positions]

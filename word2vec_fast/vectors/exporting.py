@@ -25,7 +25,7 @@ def write(
     if counts_path is not None:
         if values is None:
             raise ValueError(f"fvocab needs the attribute {sort_attr!r}, which is not set")
-        outputs.check_writable(counts_path, other_files=[path])
+        outputs.check_writable(counts_path, filter(files.is_path, [path]))
     keys = [f"{prefix}{key}" for key in keys] if prefix else keys
     with rows.settled():
         matrix = rows.arrays["vectors"]

@@ -101,10 +101,16 @@ class KeyedVectors:
         return {**vars(self), "_rows": None, **state, **self._rows.snapshot()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if "next_index" in state or "vocab" in state:  # gensim's, after `patch_gensim`
-            from word2vec_fast.interop.gensim_state import TRAINING_COLUMNS, Fields, vectors_of
+        if "_rows" not in state and {"next_index", "vocab"} & state.keys():  # gensim's
+            from word2vec_fast.interop.gensim_state import (
+                TRAINING_COLUMNS,
+                Fields,
+                added,
+                vectors_of,
+            )
 
             vars(self).update(vars(self._around(vectors_of(Fields(state), TRAINING_COLUMNS))))
+            vars(self).update(added(state, type(self)))
             return
         self._rows = Parameters(Vocabulary([]), **{n: state[n] for n in ARRAYS if n in state})
         for name in state.keys() - {"_rows", *ARRAYS}:
@@ -307,7 +313,7 @@ class KeyedVectors:
             Whether attributes such as counts come along.
         """
         known = self if allow_inference else self.key_to_index
-        chosen = [key for key in dict.fromkeys(as_tokens(keys)) if key in known]
+        chosen = [key for key in dict.fromkeys(as_tokens(keys)) if key in self and key in known]
         result = KeyedVectors.from_arrays(chosen, self.embedding_matrix(chosen))
         if copy_vecattrs:
             rows = np.array([self.get_index(key, -1) for key in chosen], np.int64)

@@ -26,6 +26,7 @@ class Plan:
     measures_loss: bool
     learns: bool = True
     # These values are the C tool's procedure; `with_shortcuts` gives the default mode's.
+    in_order: bool = True
     pairs_in_flight: int = 1
     bags_in_flight: int = 1
     batch_pieces: int = 1

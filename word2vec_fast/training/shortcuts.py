@@ -96,15 +96,15 @@ def with_shortcuts(
     most_steps = tuning.MOST_ALPHA_IN_FLIGHT / max(step, 1e-3) + 0.5
     most_pairs = tuning.PAIRS_IN_FLIGHT if plan.paths is None else tuning.PAIRS_IN_FLIGHT_ON_A_PATH
     pairs, n_strands, bags = _as_many_as(most_pairs, most_steps), 1, 1
+    shares = plan.kept_shares / plan.kept_shares.sum()
+    skew = max(float(np.square(shares).sum()) - 1 / len(shares), 1e-9)
     if plan.negative:
         odds = target_odds(plan)
         pairs = _as_many_as(pairs, tuning.MOST_ODDS_OVER_PAIRS / odds)
-        one_overlap = word_overlap(plan, weights)
         if weights.bags is None:
-            skew = max(one_overlap - 1 / len(plan.counts), 1e-9)
             pairs = _as_many_as(pairs, 1 + tuning.MOST_SKEW_OVER_PAIRS / skew)
         n_input_words = min(plan.n_context_words, pairs) if plan.skip_gram else plan.n_context_words
-        overlap = n_input_words * one_overlap
+        overlap = n_input_words * word_overlap(plan, weights)
         n_strands = _as_many_as(
             tuning.MOST_STRANDS,
             tuning.MOST_ODDS_OVER_STRANDS / odds,
@@ -118,6 +118,7 @@ def with_shortcuts(
     return dataclasses.replace(
         plan,
         chunk_tokens=chunk if any(map(len, private.values())) else plan.chunk_tokens,
+        in_order=skew > tuning.MOST_SKEW_OUT_OF_ORDER,
         pairs_in_flight=pairs,
         bags_in_flight=bags,
         batch_pieces=tuning.BATCH_PIECES,

@@ -190,7 +190,7 @@ class Trainer:
         if not self._weights:
             with self._lock:
                 self._open(n_tokens, len(corpus.bounds) - 1)
-        in_order, chunk = bool(self.options.exact), self._chunk_tokens
+        in_order, chunk = self._plan.in_order, self._plan.chunk_tokens
         return self._schedule.rounds(corpus, span, part, n_rounds, in_order, chunk, self._n_threads)
 
     def _open(self, run_tokens: float, n_pieces: int) -> None:
@@ -205,7 +205,7 @@ class Trainer:
         plan = shortcuts.with_shortcuts(plan, options, weights, alpha, run_tokens, n_threads)
         self._workers = crew.hire(options, weights, plan, n_threads)
         self.n_workers = len(self._workers)
-        self._weights, self._chunk_tokens = weights, plan.chunk_tokens
+        self._weights, self._plan = weights, plan
         self._ranks.start_from(weights, plan)
 
     def _epoch(self, pool: Pool) -> Iterator[Event]:

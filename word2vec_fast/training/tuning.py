@@ -1,6 +1,7 @@
 """Every tuned constant of training, with what it trades. `benchmarks/quality.py` judges them."""
 
 PIECE_TOKENS = 300  # longer pieces bring a topic in bursts; both they and shorter cost analogies
+MOST_SKEW_OUT_OF_ORDER = 0.008  # where a few words dominate, the order of the corpus learns more
 BATCH_PIECES = 16  # whose windows are prefetched as one stream
 TURN_WINDOWS = 4  # of one strand in a row, which keeps its input rows in the nearest cache
 
@@ -33,7 +34,7 @@ TOKENS_PER_PRIVATE_ROW = 16
 LEAST_LEAD = 4
 # Until the other rows have left their start, hot ones drive them. So more than two threads'
 # damping needs a run in which the median token's row moves this far, in alpha times load.
-LEAST_DAMPED_RUN = 200
+LEAST_DAMPED_RUN = 350
 # alpha times the load that a row can take between merges, from all its copies together.
 # On text, a third of this slows learning and four times it ruins the vectors.
 SAFE_STEP = 1.0

@@ -50,7 +50,7 @@ def vector_jobs(side: str, folder: Path) -> dict[str, float]:
         "Load native, mapped": lambda: kind.load(native, mmap="r")[words[0]],
         "One `most_similar`": lambda: vectors.most_similar(words[9]),
         "One `most_similar_cosmul`": lambda: vectors.most_similar_cosmul(words[:2], words[2]),
-        "1,000 queries": many_queries,
+        "1,000 queries, beside a loop": many_queries,
         "Google analogies": lambda: vectors.evaluate_word_analogies(
             harness.test_data("questions-words.txt")
         ),

@@ -52,7 +52,7 @@ def check(const uint8_t[::1] data not None, const int32_t[:, ::1] table not None
             raise ValueError(f"byte {at - 1} is no opcode that gensim writes")
         n_bytes, number, depth, cost = abs(code[ARGUMENT]), 0, 0, 1
         if code[ARGUMENT] <= LINE:
-            for i in range(1 + LINE - code[ARGUMENT]):
+            for _ in range(1 + LINE - code[ARGUMENT]):
                 line_end = <const uint8_t*>memchr(&data[0] + at, c"\n", end - at)
                 at = end if line_end == NULL else line_end - &data[0] + 1
         elif n_bytes > end - at:

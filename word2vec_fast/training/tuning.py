@@ -17,7 +17,7 @@ MOST_OVERLAP_IN_FLIGHT = 0.1
 # which it is where a word is seldom a negative beside being a target.
 MOST_STRANDS = 8
 MOST_OVERLAP_ON_A_SET = 0.1
-MOST_SKEW_OVER_PAIRS = 0.025  # the overlap that a few dominant words add
+MOST_SKEW_OVER_PAIRS = 0.014  # the overlap that a few dominant words add
 MOST_ODDS_OVER_PAIRS = 2.6
 MOST_ODDS_OVER_STRANDS = 2.0
 LEAST_DRAWS_PER_WORD = 250  # in a run

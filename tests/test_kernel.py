@@ -155,7 +155,7 @@ def assert_matches_reference(inner, size, fast, **options):
 @pytest.mark.parametrize("sg", [0, 1])
 def test_the_plan_of_a_long_run_matches_the_reference(inner, objective, sg):
     options = Options(sg=sg, compute_loss=1, **OBJECTIVES[objective])
-    counts = (2e6 / np.arange(1, 5001)).astype(np.int64)
+    counts = (2e6 / np.arange(10, 5010)).astype(np.int64)
 
     def errors(reference_type):
         random = np.random.default_rng(0)

@@ -13,7 +13,7 @@ from unittest import mock
 @contextlib.contextmanager
 def _in_rotation(pool: Any, workers: Any, work: Any) -> Iterator[Iterator[None]]:
     for worker in workers:
-        worker.refresh()
+        worker.begin(work)
     while sum(worker.train(work, 1) for worker in workers):
         pass
     yield iter(())

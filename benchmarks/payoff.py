@@ -23,7 +23,7 @@ def bytes_per_epoch(model: Word2Vec, loads: list, n_tokens: float, n_ranks: int)
         for load in loads
         for alpha in model.alpha * np.arange(5, 0, -1) / 5
     )
-    return n_rows / 5 * 4 * model.vector_size * 2 * (n_ranks - 1) / n_ranks
+    return n_rows / 5 * 2 * model.vector_size * 2 * (n_ranks - 1) / n_ranks
 
 
 def main() -> None:

@@ -144,13 +144,15 @@ def _exact_fingerprint() -> bytes:
 def measure(cell: Cell, make: bytes, given: argparse.Namespace) -> tuple[list[list], bool]:
     """The cell's rows, and whether it fails."""
     task, digest = _load(make)
+    mode = {"deterministic": True} if given.deterministic else {}
 
     def trial_of(trainer: str, number: int) -> judge.Scores:
-        run = functools.partial(judge.run_trial, task, cell.options, trainer, number)
+        options = cell.options | (mode if trainer == "default" else {})
+        run = functools.partial(judge.run_trial, task, options, trainer, number)
         if trainer == "default" or not given.store:
             return run()
-        options = sorted(({"epochs": 5} | task.options | cell.options | {"workers": 1}).items())
-        key = digest, options, trainer, number, _exact_fingerprint() if trainer == "exact" else ""
+        setting = sorted(({"epochs": 5} | task.options | options | {"workers": 1}).items())
+        key = digest, setting, trainer, number, _exact_fingerprint() if trainer == "exact" else ""
         path = given.store / hashlib.sha256(repr(key).encode()).hexdigest()
         if not path.exists():
             path.write_text(json.dumps(run()))
@@ -179,6 +181,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a pattern for 'data | model | settings'")
     parser.add_argument("--random", type=int, nargs=2, metavar=("N", "SEED"), help="other cells")
     parser.add_argument("--gensim-trials", type=int, default=2, help="of two seeds each")
+    parser.add_argument("--deterministic", action="store_true", help="judge that mode instead")
     parser.add_argument("--store", type=Path, help="a folder for the exact and gensim trials")
     parser.add_argument("--processes", type=int, help="one for each CPU by default")
     given = parser.parse_args()

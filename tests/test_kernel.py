@@ -122,7 +122,7 @@ def errors_against(reference_type, inner, weights, plan, tokens, piece_tokens, a
     )
     follow_chunk(reference, worker, work, starts, alphas, weights)
 
-    worker.refresh()
+    worker.begin(work)
     worker.train(work)
 
     assert work.n_examples == reference.n_examples > 30
@@ -222,15 +222,19 @@ def test_the_sigmoid_and_loss_hold_for_any_score(inner, score):
     assert work.losses[0] / 2 == pytest.approx(np.logaddexp(0, -score), abs=8e-4)
 
 
-def test_merging_adds_cold_rows_and_averages_hot_ones():
-    matrix, rows = np.ones((4, 16), np.float32), np.arange(3)
+@pytest.mark.parametrize("whole", [np.int16, np.int32])
+def test_merging_adds_cold_rows_and_averages_hot_ones(whole):
+    matrix, rows, changes = np.ones((5, 16), np.float32), np.arange(4), np.zeros((4, 5), whole)
     replica = Replica(matrix, 5)
-    matrix[:3, :5] = 5
-    assert replica.has_changed(np.arange(4)).tolist() == [1, 1, 1, 0]
-    of_two_ranks = 2 * replica.changes(rows)
-    replica.merge(rows, of_two_ranks, np.array([1, 0.05, 0.001], np.float32), 0.1, 0.25)
-    assert matrix[:, 0].tolist() == [9, 5, 3, 1]
-    assert not replica.has_changed(rows).any()
+    matrix[:3, :5], matrix[:3, 1], matrix[3, 0] = 5, 0.999, np.inf
+    exponents = replica.exponents(np.arange(5))
+    assert exponents.tolist() == [129, 129, 129, 255, 0]
+    replica.changes(rows, exponents[:4], 16000, changes)
+    safe_alphas = np.array([1, 0.05, 0.001, 1], np.float32)
+    replica.merge(rows, exponents[:4], 16000, 2 * changes, safe_alphas, 0.1, 0.25)
+    np.testing.assert_allclose(matrix[:, 0], [9, 5, 3, np.nan, 1], rtol=1e-6)
+    np.testing.assert_allclose(matrix[:3, 1], [0.998, 0.999, 0.9995], rtol=1e-6)
+    assert not replica.exponents(rows[:3]).any()
 
 
 def test_threads_that_merge_at_once_lose_no_change(inner):
@@ -265,7 +269,7 @@ def test_positions_beyond_32_bits(tmp_path):
         file.write(np.array([-1, 3, 4, 5, -1], np.int32).tobytes())
         work = Round(file.fileno(), far + 5, [far + 2], [far + 5], [0, 0], 0, 1)
         everything = np.full(9, 2**32 - 1, np.uint32)
-        words, windows = Windows(everything, 2, False).draw(work, 0)
+        words, windows = Windows(everything, (2, 2), False).draw(work, 0)
     assert [words[first:stop].tolist() for _, first, stop in windows] == [[3, 4, 5]] * 2
 
 

@@ -51,7 +51,7 @@ def test_negatives_follow_the_unigram_power():
 
 def test_subsampling_keeps_the_contracted_share():
     tokens = np.random.default_rng(0).permutation(np.repeat(np.arange(len(COUNTS)), COUNTS))
-    windows = Windows(sampling.keep_thresholds(COUNTS, 1e-3), 1, True)
+    windows = Windows(sampling.keep_thresholds(COUNTS, 1e-3), (1, 1), True)
     words, found = windows.draw(one_round(tokens), 0)
     kept = np.bincount(words[found[:, 0]])
     ratio = 1e-3 * COUNTS.sum() / COUNTS
@@ -63,7 +63,7 @@ def test_subsampling_keeps_the_contracted_share():
 
 
 def test_the_radius_is_uniform_and_equal_on_both_sides():
-    _, found = Windows(KEEP_ALL, 5, True).draw(one_round(np.zeros(50_000)), 0)
+    _, found = Windows(KEEP_ALL, (5, 5), True).draw(one_round(np.zeros(50_000)), 0)
     centre, first, stop = found[5:-5].T
     assert (centre - first == stop - 1 - centre).all()
     assert stats.chisquare(np.bincount(centre - first)[1:]).pvalue > 0.001
@@ -74,7 +74,7 @@ def test_the_radius_is_uniform_and_equal_on_both_sides():
 def test_windows_reach_across_pieces_but_not_across_sentences(keep):
     tokens = np.arange(9000)
     tokens[[2999, 5000, 5001]] = -1
-    windows = Windows((KEEP_ALL * keep).astype(np.uint32), 7, False)
+    windows = Windows((KEEP_ALL * keep).astype(np.uint32), (7, 7), False)
 
     def contexts(bounds):
         work = one_round(tokens, bounds)

@@ -1,21 +1,23 @@
 """Per-pair stochastic gradient descent, built once for each instruction set.
 
 Workers read and write the shared matrices without locks. The races are deliberate:
-a lost update costs less than a lock would.
+a lost update costs less than a lock would. As `Lanes`, they work on copies and have none.
 """
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
-from word2vec_fast.kernels cimport negatives
-from word2vec_fast.kernels._copies cimport Rows, gather, index_of, row_at
+from word2vec_fast.kernels cimport negatives, steps
+from word2vec_fast.kernels._copies cimport (
+    MAX_LANES, Pages, Rows, gather, index_of, row_at, source_of,
+)
 from word2vec_fast.kernels._round cimport Round
 from word2vec_fast.kernels._windows cimport Window, Windows
-from word2vec_fast.kernels.atomics cimport RELAXED, Lock, atomic_load
+from word2vec_fast.kernels.atomics cimport RELAXED, Lock, atomic_load, atomic_store
 from word2vec_fast.kernels.logistic cimport Objective, add_up_loss, reset_loss_terms
-from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, SLOT, prefetch, unrolled
-from word2vec_fast.kernels.tiles cimport TILE, Pairs, add_scaled, pool, prefetch_row, step_tile
+from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, SLOT, prefetch, prefetch_row, unrolled
+from word2vec_fast.kernels.tiles cimport TILE, Pairs, add_scaled, pool, step_tile
 
 import numpy as np
 
@@ -75,7 +77,7 @@ cdef class Worker:
     cdef int64_t n_examples
 
     cdef object scratch, bag_scratch
-    cdef Py_ssize_t most_word_rows, most_context, bag_room
+    cdef Py_ssize_t most_word_rows, most_context, bag_room, depth
     cdef float* scores  # a slot for each pair, overwritten by the gradients
     cdef float* tree_signs
     cdef float* target_signs
@@ -88,17 +90,15 @@ cdef class Worker:
 
     def __cinit__(self, weights, plan):
         cdef Py_ssize_t n_words = len(plan.keep_thresholds), n_bag_rows = 1, i
-        private = plan.private_rows
         self.has_locks = weights.locks is not None
-        # A lock is found from its row's address, so locked rows have no copies.
-        self.inputs = Rows(weights.inputs, () if self.has_locks else private.get("inputs", ()))
+        self.inputs = self.rows_of(weights, plan, "inputs")
         self.stride = self.inputs.stride
         self.width = (weights.vector_size + LANES - 1) // LANES * LANES
         if not 0 < self.width <= self.stride or self.stride % CACHE_LINE:
             raise ValueError("rows must be padded to whole cache lines")
         if not 0 < n_words <= self.inputs.n_rows:
             raise ValueError("the input matrix does not match the vocabulary")
-        self.windows = Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
+        self.windows = Windows(plan.keep_thresholds, plan.reach, plan.shrink_windows)
 
         if self.has_locks:
             self.locks = weights.locks
@@ -111,12 +111,13 @@ cdef class Worker:
             n_bag_rows = np.diff(self.bag_offsets).max()
         self.has_tree = plan.paths is not None
         if self.has_tree:
-            self.node_rows = self.output_rows(weights, "node_outputs", n_words, private)
+            self.node_rows = self.rows_of(weights, plan, "node_outputs")
             check_lists(plan.paths, n_words, 2 * n_words)
             self.path_offsets, self.path_turns = plan.paths
+            self.depth = np.diff(self.path_offsets).max()
         self.has_negatives = plan.negative > 0
         if self.has_negatives:
-            self.word_rows = self.output_rows(weights, "word_outputs", n_words, private)
+            self.word_rows = self.rows_of(weights, plan, "word_outputs")
             self.prepare_noise(plan.alias_table, plan.negative, max(1, plan.n_strands))
 
         self.skip_gram, self.mean = plan.skip_gram, plan.mean
@@ -127,10 +128,10 @@ cdef class Worker:
         self.n_strands = max(1, plan.n_strands)
         self.turn_windows = max(1, min(plan.turn_windows, 1 << 20))
         self.least_share = plan.least_share
-        self.lead = PREFETCH_DISTANCE + min(plan.window, 32)
+        self.lead = PREFETCH_DISTANCE + min(plan.reach[1], 32)
 
         self.most_word_rows = n_bag_rows
-        self.most_context = 1 if self.skip_gram else 2 * plan.window
+        self.most_context = 1 if self.skip_gram else sum(plan.reach)
         cdef float[:, ::1] vectors = aligned_zeros(2 * MAX_BAGS, self.stride)
         cdef float[:, ::1] slots = aligned_zeros(3 + MAX_PAIRS // 2, 2 * SLOT)
         self.scratch = vectors, slots
@@ -140,6 +141,23 @@ cdef class Worker:
         self.tree_signs, self.scores = &slots[2, 0], &slots[3, 0]
         slots[:2, :] = -1
         self.target_signs[0] = self.target_signs[SLOT] = 1
+
+    cdef reserve(self, Round round):
+        self.windows.reserve(self.batch_pieces, round.longest_piece)
+        self.reserve_bags(round.tokens.length)
+
+    cdef reserve_pages(self, Round round):
+        """Room for as many rows as a chunk can meet."""
+        n_context = <object>self.windows.before + self.windows.after
+        n_tokens = <object>round.pieces_per_chunk * round.longest_piece
+        n_words = n_tokens + round.pieces_per_chunk * n_context
+        n_sets = n_tokens * (n_context if self.skip_gram else 1)
+        self.inputs.pages.reserve(min(n_words * self.most_word_rows, self.inputs.n_rows))
+        if self.has_negatives:
+            n_rows = n_words + n_sets * self.noise.size
+            self.word_rows.pages.reserve(min(n_rows, self.word_rows.n_rows))
+        if self.has_tree:
+            self.node_rows.pages.reserve(min(n_words * self.depth, self.node_rows.n_rows))
 
     cdef reserve_bags(self, Py_ssize_t n_tokens):
         cdef Py_ssize_t i, room = self.most_word_rows * max(min(self.most_context, n_tokens), 1)
@@ -163,11 +181,16 @@ cdef class Worker:
         self.noise.n_words, self.noise.size = len(table), size
         self.noise.prefetches_per_step = (size + n_strands - 1) // n_strands
 
-    cdef Rows output_rows(self, weights, name, Py_ssize_t n_words, private):
-        matrix = getattr(weights, name)
-        if matrix.shape != (n_words, self.stride):
+    cdef Rows rows_of(self, weights, plan, name):
+        matrix, safe_alphas = getattr(weights, name), plan.private_rows.get(name, ())
+        if name != "inputs" and matrix.shape != (len(plan.keep_thresholds), self.stride):
             raise ValueError("an output matrix does not match the vocabulary")
-        return Rows(matrix, private.get(name, ()))
+        if plan.n_lanes:
+            if len(safe_alphas) != Rows(matrix, ()).n_rows or matrix.shape[1] % CACHE_LINE:
+                raise ValueError("a lane needs padded rows, and a safe alpha for each")
+            return Rows(Pages(matrix, 0), safe_alphas)
+        # A lock is found from its row's address, so locked rows are not private.
+        return Rows(matrix, () if self.has_locks and name == "inputs" else safe_alphas)
 
     cdef void descend_tree(self, int32_t target, Pairs* pairs) noexcept nogil:
         cdef int64_t at = self.path_offsets[target], stop = self.path_offsets[target + 1]
@@ -339,18 +362,18 @@ cdef class Worker:
         cdef int32_t far = self.centre_word(window + self.lead)
         cdef int64_t at
         if self.has_negatives:
-            prefetch_row(row_at(self.word_rows, near), self.width)
+            prefetch_row(source_of(self.word_rows, near), self.width)
         if self.has_bags:
             for at in range(self.bag_offsets[near], self.bag_offsets[near + 1]):
-                prefetch_row(row_at(self.inputs, self.bag_rows[at]), self.width)
+                prefetch_row(source_of(self.inputs, self.bag_rows[at]), self.width)
         else:
-            prefetch_row(row_at(self.inputs, far), self.width)
+            prefetch_row(source_of(self.inputs, far), self.width)
         if self.has_tree:
             prefetch(&self.path_offsets[self.centre_word(window + 2 * self.lead)])
             prefetch(&self.path_turns[self.path_offsets[far + 1] - 1])
             prefetch(&self.path_turns[self.path_offsets[far]])
             for at in range(self.path_offsets[near] + CACHED_DEPTH, self.path_offsets[near + 1]):
-                prefetch_row(row_at(self.node_rows, self.path_turns[at] >> 1), self.width)
+                prefetch_row(source_of(self.node_rows, self.path_turns[at] >> 1), self.width)
 
     cdef inline unrolled train_turn(
         self, Round round, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t length
@@ -404,11 +427,10 @@ cdef class Worker:
         """Train on chunks of the round until none is left. Returns how many it took."""
         cdef int64_t first, n_chunks = 0, n_pieces = round.starts.shape[0]
         cdef bint readable = True
-        self.windows.reserve(self.batch_pieces, round.longest_piece)
-        self.reserve_bags(round.tokens.length)
+        self.reserve(round)
         with nogil:
             while readable and n_chunks != max_chunks:
-                first = round.open_chunk()
+                first = round.open_chunk(1)
                 if first < 0:
                     break
                 readable = self.train_chunk(
@@ -429,8 +451,8 @@ cdef class Worker:
             memcpy(&drawn[n, 0], negatives.take(&self.noise), 4 * self.noise.size)
         return np.maximum(drawn, np.invert(drawn))
 
-    def refresh(self):
-        """Take new copies of the private rows. Call it before each round."""
+    def begin(self, Round round):
+        """Take new copies of the private rows. Call it before any worker starts on a round."""
         self.exchange_private_rows(NULL)
 
     cdef void exchange_private_rows(self, Lock* locks) noexcept nogil:
@@ -439,3 +461,79 @@ cdef class Worker:
             self.node_rows.exchange(locks, self.objective.alpha, self.least_share)
         if self.has_negatives:
             self.word_rows.exchange(locks, self.objective.alpha, self.least_share)
+
+
+@cython.final
+cdef class Lanes:
+    """Workers whose result is the same however many threads run them. See `steps.pxd`."""
+
+    cdef list owners
+    cdef Py_ssize_t n_lanes, n_matrices
+    cdef void* workers[MAX_LANES]
+    cdef void* pages[3][MAX_LANES]  # by matrix and lane
+    cdef const float* safe_alphas[3]
+    cdef float least_share
+    cdef Round round
+    cdef steps.Steps steps
+
+    def __cinit__(self, weights, plan):
+        cdef Worker worker
+        cdef Rows rows
+        cdef Py_ssize_t lane
+        if not 0 < plan.n_lanes <= MAX_LANES:
+            raise ValueError("the number of lanes is out of range")
+        self.n_lanes, self.least_share = plan.n_lanes, plan.least_share
+        self.owners = [Worker(weights, plan) for _ in range(self.n_lanes)]
+        for lane, worker in enumerate(self.owners):
+            self.workers[lane], self.n_matrices = <void*>worker, 0
+            for rows in filter(None, [worker.inputs, worker.word_rows, worker.node_rows]):
+                self.pages[self.n_matrices][lane] = <void*>rows.pages
+                self.safe_alphas[self.n_matrices] = &rows.safe_alphas[0]
+                self.n_matrices += 1
+
+    def begin(self, Round round not None):
+        """Call it before any thread starts on a round."""
+        cdef Worker worker
+        for worker in self.owners:
+            worker.reserve(round)
+            worker.reserve_pages(round)
+        memset(&self.steps, 0, sizeof(self.steps))
+        self.steps.phase, self.round, round.n_pieces_merged = 1, round, 0
+
+    cdef bint do_job(self, Py_ssize_t lane) noexcept nogil:
+        """Returns whether the corpus could be read."""
+        cdef Py_ssize_t matrix, n_pieces = self.round.starts.shape[0]
+        cdef int64_t first = self.steps.first_piece + lane * self.round.pieces_per_chunk
+        cdef int64_t stop = min(first + self.round.pieces_per_chunk, n_pieces)
+        if self.steps.phase % 2 == 0:
+            for matrix in range(self.n_matrices):
+                (<Pages>self.pages[matrix][lane]).clear()
+            if first < stop:
+                return (<Worker>self.workers[lane]).train_chunk(self.round, first, stop)
+            return True
+        for matrix in range(self.n_matrices if self.steps.phase > 1 else 0):
+            (<Pages>self.pages[matrix][lane]).merge(
+                self.pages[matrix], self.n_lanes, self.safe_alphas[matrix],
+                self.round.alphas[self.steps.first_piece], self.least_share,
+            )
+        return True
+
+    def train(self, Round round not None, int64_t max_jobs=-1, size_t home=0):
+        """Do lanes' jobs, those of lane `home` first, until none is left. Returns how many."""
+        cdef int64_t lane, n_jobs = 0
+        cdef bint readable = True
+        if round is not self.round:
+            raise ValueError("the round has not begun")
+        with nogil:
+            while n_jobs != max_jobs:
+                lane = steps.take_job(&self.steps, self.n_lanes, home % self.n_lanes)
+                if lane == steps.ENDED:
+                    break
+                if not self.do_job(lane):
+                    readable = False
+                    atomic_store(&round.is_cancelled, 1, RELAXED)
+                steps.end_job(&self.steps, self.n_lanes, round)
+                n_jobs += 1
+        if not readable:
+            raise OSError(UNREADABLE)
+        return n_jobs

@@ -38,7 +38,7 @@ _INTEGER_RANGES = {
 _LOWEST_REALS = {"alpha": 0, "min_alpha": 0, "sample": 0, "ns_exponent": -math.inf}
 _SWITCHES = (
     *("sg", "hs", "cbow_mean", "sorted_vocab", "compute_loss", "shrink_windows"),
-    *("exact", "softmax", "progress"),
+    *("exact", "deterministic", "softmax", "progress"),
 )
 _UNSET = {"sample": 0.0, "max_vocab_size": None}  # gensim takes None and 0 alike for these
 _OPTIONAL = ("alpha", "min_alpha", "max_vocab_size", "max_final_vocab", "seed", "progress")
@@ -63,13 +63,21 @@ def checked_real(name: str, value: Any, low: float) -> float:
     return float(value)
 
 
+def _checked_reach(sides: Any) -> tuple[int, ...]:
+    if len(sides) != 2 or not any(sides):
+        raise ValueError(
+            f"window must be a number or (before, after), not both 0; got {sides!r:.60}"
+        )
+    return tuple(checked_integer("window", side, 0, MAX_WINDOW) for side in sides)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """`Word2Vec` explains each."""
 
     vector_size: int = 100
     alpha: float | None = None
-    window: int = 5
+    window: int | tuple[int, int] = 5
     min_count: int = 5
     max_vocab_size: int | None = None
     sample: float = 1e-3
@@ -87,6 +95,7 @@ class Options:
     max_final_vocab: int | None = None
     shrink_windows: int = 1
     exact: int = 0
+    deterministic: int = 0
     softmax: int = 0
     progress: int | None = None
     encoding: str = "utf-8"
@@ -105,7 +114,9 @@ class Options:
                 continue
             if isinstance(value, np.generic):
                 value = value.item()
-            if name in _INTEGER_RANGES:
+            if name == "window" and isinstance(value, tuple | list):
+                value = _checked_reach(value)
+            elif name in _INTEGER_RANGES:
                 value = checked_integer(name, value, *_INTEGER_RANGES[name])
             elif name in _LOWEST_REALS:
                 value = checked_real(name, value, _LOWEST_REALS[name])
@@ -129,6 +140,11 @@ class Options:
     @property
     def decoding(self) -> Decoding:
         return Decoding(self.encoding, self.unicode_errors)
+
+    @property
+    def reach(self) -> tuple[int, int]:
+        """Of a window, before and after its centre."""
+        return self.window if isinstance(self.window, tuple) else (self.window, self.window)
 
     @property
     def first_alpha(self) -> float:

@@ -46,6 +46,7 @@ FLAGS = [
     Flag("-cbow", switch, 1, "1 for CBOW, 0 for skip-gram"),
     Flag("-seed", int, 1, "the seed of every random draw"),
     Flag("-exact", switch, 0, "follow the C tool's procedure, which is slower"),
+    Flag("-deterministic", switch, 0, "the same bits from the same seed and -threads; slower"),
     Flag("-softmax", switch, 0, "use the full softmax, for small vocabularies"),
     Flag("-minn", int, None, "the shortest character n-gram (3 if only -maxn is given)"),
     Flag("-maxn", int, None, "the longest character n-gram (6 if only -minn is given)"),
@@ -66,7 +67,7 @@ OPTION_OF_FLAG = {
         f"-{name.replace('_', '-')}": name
         for name in (
             *("window", "sample", "hs", "negative", "min_count", "alpha", "seed", "exact"),
-            *("softmax", "bucket", "max_vocab_size"),
+            *("deterministic", "softmax", "bucket", "max_vocab_size"),
         )
     },
 }
@@ -147,6 +148,7 @@ def _run(values: dict[str, Any], comm: Any) -> None:
     if not trains:
         return
 
+    model._data.is_unseen = True
     (model.finish_training if resumes else model.train)(
         corpus_file=corpus,
         checkpoint=checkpoint,

@@ -56,7 +56,13 @@ def contents_of(data: Trainable, options: Options, n_tokens: int) -> fasttext.Co
     n_buckets = len(rows.arrays["vectors_ngrams"])
     share = options.sample / (1 if options.sample < 1 else data.vocabulary.counts.sum())
     header = fasttext.Header(
-        *(options.vector_size, options.window, options.epochs, options.min_count, options.negative),
+        *(
+            options.vector_size,
+            max(options.reach),
+            options.epochs,
+            options.min_count,
+            options.negative,
+        ),
         *(1, loss, fasttext.SKIP_GRAM if options.sg else fasttext.CBOW, n_buckets),
         *(rows.min_n, rows.max_n if n_buckets else 0, 100, share or 1),
     )

@@ -1,7 +1,10 @@
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from word2vec_fast.kernels.atomics cimport Lock
+
+cdef enum:
+    MAX_LANES = 64
 
 
 @cython.final
@@ -10,10 +13,17 @@ cdef class Pages:
     cdef float[:, ::1] room
     cdef int32_t[::1] slot_of_row  # slot + 1; 0 until the row is met
     cdef int32_t[::1] row_of_slot
+    cdef uint64_t[::1] is_met  # a bit for each row, so that other lanes read few cache lines
     cdef Py_ssize_t n_slots
     cdef readonly tuple shape
 
-    cdef float* row(self, Py_ssize_t index) noexcept nogil
+    cdef reserve(self, Py_ssize_t n_rows)
+    cdef float* add(self, Py_ssize_t index) noexcept nogil
+    cdef void clear(self) noexcept nogil
+    cdef void merge(
+        self, void** lanes, Py_ssize_t n_lanes, const float* safe_alphas, float alpha,
+        float least_share,
+    ) noexcept nogil
 
 
 @cython.final
@@ -30,9 +40,23 @@ cdef class Rows:
 
 
 cdef inline float* row_at(Rows rows, Py_ssize_t index) noexcept nogil:
+    cdef Py_ssize_t slot
     if rows.pages is not None:
-        return rows.pages.row(index)
+        slot = rows.pages.slot_of_row[index]
+        return &rows.pages.room[slot - 1, 0] if slot else rows.pages.add(index)
     return (rows.mine if index < rows.n_private else rows.shared) + index * rows.stride
+
+
+cdef inline const float* source_of(Rows rows, Py_ssize_t index) noexcept nogil:
+    """What `row_at` will read. It copies nothing, so that it can be prefetched."""
+    cdef const float* places[2]
+    cdef Py_ssize_t slot
+    if rows.pages is None:
+        return row_at(rows, index)
+    slot = rows.pages.slot_of_row[index]
+    places[0] = &rows.pages.matrix[index, 0]
+    places[1] = &rows.pages.room[0, 0] + max(slot - 1, 0) * rows.stride
+    return places[slot != 0]
 
 
 cdef inline void gather(
@@ -51,5 +75,6 @@ cdef inline void gather(
 
 cdef inline Py_ssize_t index_of(Rows rows, const float* row) noexcept nogil:
     """The inverse of `row_at`, for a row that is not private."""
-    cdef Py_ssize_t place = (row - rows.shared) // rows.stride
-    return place if rows.pages is None else rows.pages.row_of_slot[place]
+    if rows.pages is None:
+        return (row - rows.shared) // rows.stride
+    return rows.pages.row_of_slot[(row - &rows.pages.room[0, 0]) // rows.stride]

@@ -5,7 +5,7 @@ import numpy as np
 @final
 class Pages:
     shape: tuple[int, int]
-    def __new__(cls, matrix: np.ndarray) -> Self: ...
+    def __new__(cls, matrix: np.ndarray, n_rows: int | None = None) -> Self: ...
     def met(self) -> tuple[np.ndarray, np.ndarray]: ...
 
 @final
@@ -15,12 +15,16 @@ class Rows:
 @final
 class Replica:
     def __new__(cls, matrix: np.ndarray, size: int) -> Self: ...
-    def has_changed(self, rows: np.ndarray) -> np.ndarray: ...
-    def changes(self, rows: np.ndarray) -> np.ndarray: ...
+    def exponents(self, rows: np.ndarray) -> np.ndarray: ...
+    def changes(
+        self, rows: np.ndarray, exponents: np.ndarray, limit: float, out: np.ndarray
+    ) -> None: ...
     def merge(
         self,
         rows: np.ndarray,
-        changes: np.ndarray,
+        exponents: np.ndarray,
+        limit: float,
+        sums: np.ndarray,
         safe_alphas: np.ndarray,
         alpha: float,
         least_share: float,

@@ -24,11 +24,11 @@ cdef class Round:
     cdef readonly int64_t longest_piece, pieces_per_chunk, n_tokens
     cdef readonly int64_t is_cancelled
     cdef char apart[64]  # keeps the counters off the cache line that workers poll
-    cdef int64_t next_piece, n_pauses
+    cdef int64_t next_piece, n_pauses, n_pieces_merged
     cdef readonly int64_t n_chunks_open, n_tokens_done, n_examples
     cdef Lock merge_locks[N_LOCKS]
 
-    cdef int64_t open_chunk(self) noexcept nogil
+    cdef int64_t open_chunk(self, int64_t n_lanes) noexcept nogil
     cdef void close_chunk(self) noexcept nogil
     cdef void finish(
         self, Py_ssize_t first, Py_ssize_t stop, int64_t n_examples, double loss

@@ -2,9 +2,9 @@
 
 cimport cython
 from libc.stdint cimport int64_t, uint64_t
-from posix.unistd cimport usleep
 
 from word2vec_fast.kernels.atomics cimport IN_ORDER, RELAXED, atomic_load, fetch_add
+from word2vec_fast.kernels.system cimport nap
 
 import numpy as np
 
@@ -42,7 +42,7 @@ cdef class Round:
         ):
             raise ValueError("the pieces do not fit the corpus")
         self.piece_losses, self.is_done = np.zeros(len(starts)), np.zeros(len(starts), np.uint8)
-        self.seed = seed
+        self.seed, self.n_pieces_merged = seed, len(starts)
         self.pieces_per_chunk = pieces_per_chunk
 
     def without_first(self, Py_ssize_t n):
@@ -64,7 +64,7 @@ cdef class Round:
     @property
     def n_pieces_done(self):
         """From the first, without a gap."""
-        return int(np.append(self.is_done, 0).argmin())
+        return min(int(np.append(self.is_done, 0).argmin()), self.n_pieces_merged)
 
     def cancel(self):
         """Make every worker return after its current window."""
@@ -74,19 +74,19 @@ cdef class Round:
         """While any pause is on, workers finish their chunks and open no more."""
         fetch_add(&self.n_pauses, 1 if on else -1, IN_ORDER)
 
-    cdef int64_t open_chunk(self) noexcept nogil:
-        """The first piece of the next chunk, which the caller must close; or -1 at the end."""
+    cdef int64_t open_chunk(self, int64_t n_lanes) noexcept nogil:
+        """The first piece of a chunk for each lane, which the caller must close; -1 at the end."""
         cdef int64_t first
         while not atomic_load(&self.is_cancelled, RELAXED):
             fetch_add(&self.n_chunks_open, 1, IN_ORDER)
             if not atomic_load(&self.n_pauses, IN_ORDER):
-                first = fetch_add(&self.next_piece, self.pieces_per_chunk, RELAXED)
+                first = fetch_add(&self.next_piece, n_lanes * self.pieces_per_chunk, RELAXED)
                 if first < self.starts.shape[0]:
                     return first
             self.close_chunk()
             if atomic_load(&self.next_piece, RELAXED) >= self.starts.shape[0]:
                 break
-            usleep(1000)
+            nap()
         return -1
 
     cdef void close_chunk(self) noexcept nogil:
@@ -96,7 +96,7 @@ cdef class Round:
         """For workers in Python: `train_piece(piece, alpha)` returns (predictions, loss)."""
         cdef int64_t piece, first
         with nogil:
-            first = self.open_chunk()
+            first = self.open_chunk(1)
         if first < 0:
             return False
         try:

@@ -18,7 +18,7 @@ cdef struct Window:
 @cython.final
 cdef class Windows:
     cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
-    cdef int32_t radius
+    cdef int32_t before, after
     cdef bint shrink
     cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]
     cdef int64_t slab_start, slab_stop

@@ -2,11 +2,11 @@
 
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
-from posix.unistd cimport pread
 
 from word2vec_fast.kernels._round cimport Round, Tokens
 from word2vec_fast.kernels._table cimport BREAK
 from word2vec_fast.kernels.draws cimport below, scramble
+from word2vec_fast.kernels.system cimport read_at
 
 import numpy as np
 
@@ -17,16 +17,17 @@ UNREADABLE = "the encoded corpus could not be read back"
 cdef class Windows:
     """One thread's buffers for the windows of a few pieces."""
 
-    def __cinit__(self, keep_thresholds, int32_t radius, bint shrink):
-        if not 0 < radius < 1 << 24:
+    def __cinit__(self, keep_thresholds, reach, bint shrink):
+        self.before, self.after = reach
+        if min(reach) < 0 or not 0 < max(reach) < 1 << 24:
             raise ValueError("window is out of range")
         self.keep = np.insert(keep_thresholds, 0, 0xFFFFFFFF)
-        self.radius, self.shrink = radius, shrink
+        self.shrink = shrink
 
     cdef reserve(self, int64_t n_pieces, int64_t longest_piece):
         cdef int32_t[::1] words, windows
         if n_pieces > self.most_pieces or longest_piece > self.longest_piece:
-            words = np.empty(n_pieces * (longest_piece + 2 * self.radius) + 2, np.int32)
+            words = np.empty(n_pieces * (longest_piece + self.before + self.after) + 2, np.int32)
             windows = np.empty(3 * (n_pieces * longest_piece + 1), np.int32)
             if words.shape[0] >= 1 << 31:
                 raise ValueError("the pieces are too long")
@@ -41,7 +42,8 @@ cdef class Windows:
             return tokens.memory + start
         if start < self.slab_start or start + n > self.slab_stop:
             self.slab_start = max(start - MARGIN_SLAB, <int64_t>0)
-            n_bytes = pread(tokens.file, self.slab, 4 * (n + 2 * MARGIN_SLAB), 4 * self.slab_start)
+            n_bytes = 4 * (n + 2 * MARGIN_SLAB)
+            n_bytes = read_at(tokens.file, self.slab, n_bytes, 4 * self.slab_start)
             self.slab_stop = self.slab_start + n_bytes // 4
         return self.slab + (start - self.slab_start) if start + n <= self.slab_stop else NULL
 
@@ -69,7 +71,7 @@ cdef class Windows:
     cdef Py_ssize_t read_margin(
         self, Tokens* tokens, uint64_t seed, int64_t edge, int32_t* nearest, int direction
     ) noexcept nogil:
-        """Continue the sentence outwards from `edge`, for up to `radius` kept words."""
+        """Continue the sentence outwards from `edge`, for as far as a window reaches."""
         cdef int32_t kept[MARGIN_SLAB]
         cdef int32_t word
         cdef Py_ssize_t i, n, n_kept, n_found = 0
@@ -82,7 +84,7 @@ cdef class Windows:
                 return -1
             for i in range(n_kept):
                 word = kept[i if direction > 0 else n_kept - 1 - i]
-                if word == BREAK or n_found == self.radius:
+                if word == BREAK or n_found == (self.after if direction > 0 else self.before):
                     return n_found
                 nearest[direction * n_found] = word
                 n_found += 1
@@ -99,7 +101,7 @@ cdef class Windows:
 
     cdef bint add(self, Tokens* tokens, uint64_t seed, int64_t start, int64_t stop) noexcept nogil:
         cdef int32_t* words = self.words
-        cdef int32_t begin = self.n_words + self.radius, end = begin
+        cdef int32_t begin = self.n_words + self.before, end = begin
         cdef Py_ssize_t n, n_before, n_after = 0
         cdef int64_t position = start
         self.slab_stop = 0
@@ -125,22 +127,27 @@ cdef class Windows:
     cdef void frame(
         self, int32_t sentence_start, int32_t centre, int32_t end, uint64_t state
     ) noexcept nogil:
-        """Put a window around each of words[centre:end] that is not alone in its sentence."""
+        """Put a window around each of words[centre:end] that has any context."""
         cdef const int32_t* words = self.words
         cdef Window* window = self.windows + self.n_windows
-        cdef int32_t sentence_stop, n_words = self.n_words, widest = self.radius, radius = widest
+        cdef int32_t sentence_stop, n_words = self.n_words
+        cdef int32_t most_before = self.before, most_after = self.after
+        cdef int32_t before = most_before, after = most_after
+        cdef uint64_t random
         while centre < end:
             sentence_stop = centre
             while sentence_stop < n_words and words[sentence_stop] != BREAK:
                 sentence_stop += 1
             while centre < min(sentence_stop, end) and sentence_stop - sentence_start > 1:
                 if self.shrink:
-                    radius = 1 + below(scramble(state), widest)
+                    random = scramble(state)
+                    before = below(random, most_before) + (most_before > 0)
+                    after = below(random, most_after) + (most_after > 0)
                     state -= 1
                 window.centre = centre
-                window.first = max(centre - radius, sentence_start)
-                window.stop = min(centre + radius + 1, sentence_stop)
-                window += 1
+                window.first = max(centre - before, sentence_start)
+                window.stop = min(centre + after + 1, sentence_stop)
+                window += window.stop - window.first > 1
                 centre += 1
             centre = sentence_start = sentence_stop + 1
         self.n_windows = window - self.windows

@@ -6,9 +6,10 @@
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from word2vec_fast.kernels._copies cimport Rows, row_at
+from word2vec_fast.kernels._copies cimport Rows, source_of
 from word2vec_fast.kernels.draws cimport below, scramble
-from word2vec_fast.kernels.tiles cimport TILE, prefetch_row
+from word2vec_fast.kernels.simd cimport prefetch_row
+from word2vec_fast.kernels.tiles cimport TILE
 
 cdef enum:
     HELD_SETS = 256  # a power of two
@@ -83,6 +84,6 @@ cdef inline void prefetch_some(Negatives* stream, Rows rows, Py_ssize_t width) n
     cdef const int32_t* words = set_at(stream, stream.prefetched_set)
     cdef Py_ssize_t j, stop = min(stream.n_prefetched + stream.prefetches_per_step, stream.size)
     for j in range(stream.n_prefetched, stop):
-        prefetch_row(row_at(rows, max(words[j], ~words[j])), width)
+        prefetch_row(source_of(rows, max(words[j], ~words[j])), width)
     stream.prefetched_set += stop == stream.size
     stream.n_prefetched = 0 if stop == stream.size else stop

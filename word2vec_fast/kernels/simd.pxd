@@ -18,3 +18,10 @@ cdef extern from "_simd.h" nogil:
     void store_sums(float* target, const vec* first_six, const vec* second_six)
     void prefetch(const void* address)
     float* opaque(float* address)
+
+
+cdef inline unrolled prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
+    """The processor follows a long row by itself."""
+    cdef Py_ssize_t k, stop = min(width, <Py_ssize_t>(16 * CACHE_LINE))
+    for k from 0 <= k < stop by CACHE_LINE:
+        prefetch(row + k)

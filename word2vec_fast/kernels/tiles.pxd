@@ -5,19 +5,11 @@
 
 from word2vec_fast.kernels.logistic cimport Objective, turn_scores_into_gradients
 from word2vec_fast.kernels.simd cimport (
-    CACHE_LINE, LANES, REGISTERS, SLOT, load, load_once, opaque, prefetch, splat, store, store_sums,
-    unrolled, vec,
+    LANES, REGISTERS, SLOT, load, load_once, opaque, splat, store, store_sums, unrolled, vec,
 )
 
 cdef enum:
     TILE = 6  # rows scored together: a target and five negatives
-
-
-cdef inline unrolled prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
-    """The processor follows a long row by itself."""
-    cdef Py_ssize_t k, stop = min(width, <Py_ssize_t>(16 * CACHE_LINE))
-    for k from 0 <= k < stop by CACHE_LINE:
-        prefetch(row + k)
 
 
 cdef struct Pairs:

@@ -17,6 +17,7 @@ from word2vec_fast.models import building
 from word2vec_fast.models.callbacks import StopTraining
 from word2vec_fast.options import checked_integer, checked_real
 from word2vec_fast.system import files, outputs
+from word2vec_fast.system.threads import thread_count
 from word2vec_fast.training.position import Extent, Position
 from word2vec_fast.training.progress import Report, progress_bar
 from word2vec_fast.training.ranks import Ranks
@@ -58,6 +59,8 @@ def new_schedule(
             seed=int(options.generator(RUN_STREAM).integers(1 << 63)),
             n_earlier_epochs=model.n_epochs_trained,
             measures_loss=bool(options.compute_loss if compute_loss is None else compute_loss),
+            n_workers=options.deterministic
+            and (thread_count() if options.workers < 0 else options.workers),
             extent=Extent(size, in_sentences=not n_words) if size else None,
         )
     )

@@ -50,7 +50,7 @@ class Word2Vec:
     alpha
         The first learning rate: 0.05, or 0.025 for skip-gram.
     window
-        The greatest distance to a context word.
+        The greatest distance to a context word; or (before, after), of which one may be 0.
     min_count
         Drop rarer words.
     max_vocab_size
@@ -58,7 +58,7 @@ class Word2Vec:
     sample
         Thin out words more frequent than this. 0 or None keeps all; 1 or more is a count.
     seed
-        None for a random one. With one worker, a seed repeats bit for bit on one instruction set.
+        None for a random one. A seed repeats bit for bit with one worker, or if `deterministic`.
     workers
         The most threads to run; never more than the usable CPUs, which -1 means.
     min_alpha
@@ -83,6 +83,9 @@ class Word2Vec:
         Draw each word's radius from 1 to `window`.
     exact
         Follow the C tool's procedure: corpus order, and fresh negatives for each pair.
+    deterministic
+        The same bits from the same corpus, options, seed and `workers`, on any number of CPUs with
+        the same instruction set. It is slower.
     softmax
         The full softmax, in place of negatives.
     progress
@@ -145,7 +148,7 @@ class Word2Vec:
     vector_size: int = option("vector_size")
     alpha: float = option("alpha", "first_alpha")
     min_alpha: float = option("min_alpha", "last_alpha")
-    window: int = option("window")
+    window: int | tuple[int, int] = option("window")
     min_count: int = option("min_count")
     max_vocab_size: int | None = option("max_vocab_size")
     sample: float = option("sample")
@@ -164,6 +167,7 @@ class Word2Vec:
     max_final_vocab: int | None = option("max_final_vocab")
     shrink_windows: int = option("shrink_windows")
     exact: int = option("exact")
+    deterministic: int = option("deterministic")
     softmax: int = option("softmax")
     progress: int | None = option("progress")
     encoding: str = option("encoding")
@@ -177,7 +181,7 @@ class Word2Vec:
         corpus_file: CorpusFile | None = None,
         vector_size: int | None = None,
         alpha: float | None = None,
-        window: int = 5,
+        window: int | tuple[int, int] = 5,
         min_count: int = 5,
         max_vocab_size: int | None = None,
         sample: float | None = 1e-3,
@@ -202,6 +206,7 @@ class Word2Vec:
         shrink_windows: int = True,
         *,
         exact: int = False,
+        deterministic: int = False,
         softmax: int = False,
         progress: int | None = None,
         encoding: str = "utf-8",
@@ -242,6 +247,7 @@ class Word2Vec:
             corpus = given["sentences"], given["corpus_file"]
             if corpus[0] is not None or corpus[1] is not None:
                 self.build_vocab(*corpus, keep_encoded=True)
+                self._data.is_unseen = not self._hooks.callbacks
                 self.train(*corpus, total_words=self.corpus_total_words)
                 self._hooks = running.Hooks()
 
@@ -505,7 +511,7 @@ class Word2Vec:
         checkpoint_seconds: float | None = None,
         report: Report | None = None,
     ) -> Self:
-        """Load a checkpoint and finish its run. With one worker, that equals the unbroken run.
+        """Load a checkpoint and finish its run. If a seed repeats, so does the unbroken run.
 
         Parameters
         ----------

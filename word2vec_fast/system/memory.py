@@ -1,5 +1,7 @@
 """Aligned matrices, and arrays that grow."""
 
+import ctypes
+import sys
 from collections.abc import Callable
 
 import numpy as np
@@ -25,6 +27,12 @@ def _aligned(allocate: Callable[..., np.ndarray], n_rows: int, width: int) -> np
     block = allocate(n_rows * width + CACHE_LINE // 4, np.float32)
     start = -block.ctypes.data % CACHE_LINE // 4
     return block[start : start + n_rows * width].reshape(n_rows, width)
+
+
+def return_freed_memory() -> None:
+    """glibc keeps what each thread has freed, which after reading a corpus is tens of MB."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 class Room:

@@ -10,7 +10,7 @@ import numpy as np
 
 from word2vec_fast.system import files
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 19
 MAX_WORD_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 26  # where whole lines are needed; a corpus has no such limit
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from word2vec_fast.kernels import inner
 from word2vec_fast.kernels._round import Round
@@ -13,12 +14,31 @@ from word2vec_fast.training.softmax import SoftmaxWorker
 from word2vec_fast.training.weights import Weights
 
 POLL_SECONDS = 0.1
-Workers = Sequence[SoftmaxWorker | inner.Worker]
+
+
+class Hand(NamedTuple):
+    """One of the threads that run lanes."""
+
+    lanes: inner.Lanes
+    home: int
+
+    def begin(self, work: Round) -> None:
+        if self.home == 0:
+            self.lanes.begin(work)
+
+    def train(self, work: Round, max_jobs: int = -1) -> int:
+        return self.lanes.train(work, max_jobs, self.home)
+
+
+Workers = Sequence[SoftmaxWorker | inner.Worker | Hand]
 
 
 def hire(options: Options, weights: Weights, plan: Plan, n_threads: int) -> Workers:
     if options.softmax:
         return [SoftmaxWorker(weights, plan)]
+    if plan.n_lanes:
+        lanes, n_threads = inner.Lanes(weights, plan), min(n_threads, plan.n_lanes)
+        return [Hand(lanes, i * plan.n_lanes // n_threads) for i in range(n_threads)]
     return [inner.Worker(weights, plan) for _ in range(n_threads)]
 
 
@@ -41,7 +61,7 @@ def working(pool: Pool, workers: Workers, work: Round) -> Iterator[Iterator[None
 
     try:
         for worker in workers:
-            worker.refresh()
+            worker.begin(work)
         for worker in workers:
             futures.append(pool.submit(worker.train, work))
         yield polls()

@@ -12,6 +12,7 @@ from word2vec_fast.training.tuning import (
     FEW_RANKS,
     LEAST_FULL_MERGES,
     LEAST_ROUNDS,
+    MOST_RANKS_IN_16_BITS,
     ROUNDS_PER_RANK,
     SAFE_STEP,
     SHORTEST_ROUND,
@@ -59,13 +60,20 @@ class Exchange:
         from mpi4py import MPI
 
         due = self._rows[: np.searchsorted(self._periods, n_rounds_done & -n_rounds_done, "right")]
-        touched = due[self._reduce(self._replica.has_changed(due), MPI.BOR) > 0]
-        least_share = merging.least_share(self._comm.size)
+        exponents = self._reduce(self._replica.exponents(due), MPI.MAX)
+        touched, exponents, n_ranks = due[exponents > 0], exponents[exponents > 0], self._comm.size
+        whole = np.dtype(np.int16 if n_ranks <= MOST_RANKS_IN_16_BITS else np.int32)
+        limit, least_share = (
+            min(np.iinfo(whole).max // n_ranks, 1 << 22),
+            merging.least_share(n_ranks),
+        )
         for slab in _slabs(len(touched), self._size):
             rows = touched[slab]
-            changes = self._reduce(self._replica.changes(rows), MPI.SUM)
-            self._replica.merge(rows, changes, self._safe_alphas[rows], alpha, least_share)
-        return len(due) + 4 * self._size * len(touched)
+            changes = np.zeros((len(rows), self._size), whole)
+            self._replica.changes(rows, exponents[slab], limit, changes)
+            sums, safe_alphas = self._reduce(changes, MPI.SUM), self._safe_alphas[rows]
+            self._replica.merge(rows, exponents[slab], limit, sums, safe_alphas, alpha, least_share)
+        return len(due) + whole.itemsize * self._size * len(touched)
 
     def _reduce(self, values: np.ndarray, operation: Any) -> np.ndarray:
         from mpi4py import MPI

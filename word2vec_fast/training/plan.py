@@ -15,7 +15,7 @@ from word2vec_fast.training.weights import Weights
 class Plan:
     counts: np.ndarray
     keep_thresholds: np.ndarray
-    window: int
+    reach: tuple[int, int]  # of a window, before and after its centre
     shrink_windows: bool
     skip_gram: bool
     mean: bool
@@ -35,6 +35,7 @@ class Plan:
     turn_windows: int = 1
     private_rows: dict[str, np.ndarray] = field(default_factory=dict)  # safe alphas, by matrix
     least_share: float = 1
+    n_lanes: int = 0  # if not 0, every row is private, and workers merge in step
 
     @property
     def kept_shares(self) -> np.ndarray:
@@ -43,9 +44,9 @@ class Plan:
         return counts * (self.keep_thresholds + 1.0) / 2**32 / counts.sum()
 
     @property
-    def n_context_words(self) -> int:
+    def n_context_words(self) -> float:
         """In a window, on average, if its sentence is long."""
-        return self.window + 1 if self.shrink_windows else 2 * self.window
+        return sum((n + 1) / 2 if self.shrink_windows and n else n for n in self.reach)
 
     @property
     def _steps(self) -> np.ndarray:
@@ -87,10 +88,12 @@ def make_plan(options: Options, counts: np.ndarray, tree: Tree | None, n_breaks:
         sample = min(sample * (1 + n_breaks / max(counts.sum(), 1)), 0.999)
     negative = 0 if options.softmax else options.negative
     probabilities = sampling.negative_probabilities(counts, options.ns_exponent)
+    # The kernel's plain skip-gram has the context predict the centre.
+    is_mirrored = options.sg and not options.softmax and options.n_buckets is None
     return Plan(
         counts=counts,
         keep_thresholds=sampling.keep_thresholds(counts, sample),
-        window=options.window,
+        reach=options.reach[::-1] if is_mirrored else options.reach,
         shrink_windows=bool(options.shrink_windows),
         skip_gram=bool(options.sg),
         mean=bool(options.cbow_mean or options.sg),

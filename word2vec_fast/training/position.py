@@ -30,6 +30,7 @@ class Position:
     epoch_loss: float = 0.0
     corpus_checksum: int | None = None
     extent: Extent | None = None
+    n_workers: int = 0  # of a deterministic run, which must go on with as many
     run_tokens: float = 0  # in all epochs, once that can be told
 
     def checked(self) -> Self:

@@ -15,7 +15,7 @@ from word2vec_fast.training.weights import Weights
 
 def _effort(options: Options) -> float:
     """Roughly what a token costs, beside one of CBOW at the usual settings."""
-    return max(options.window / 5, 1) * max(options.negative / 5, 1) * (1 + options.sg)
+    return max(sum(options.reach) / 10, 1) * max(options.negative / 5, 1) * (1 + options.sg)
 
 
 def is_short_run(options: Options, n_words: int, n_tokens: float) -> bool:
@@ -30,6 +30,15 @@ def _median_load(plan: Plan) -> float:
     return float(loads[np.searchsorted(totals, totals[-1] / 2)])
 
 
+def _undamped_tokens(plan: Plan, alpha: float) -> float:
+    """How many all workers may hold unmerged, before damping reaches ordinary rows."""
+    return tuning.SAFE_STEP / (max(alpha, 1e-9) * tuning.LEAST_LEAD * _median_load(plan))
+
+
+def _is_long(plan: Plan, alpha: float, n_tokens: float) -> bool:
+    return alpha * _median_load(plan) * n_tokens >= tuning.LEAST_DAMPED_RUN
+
+
 def _unmerged_tokens(
     plan: Plan, options: Options, alpha: float, n_tokens: float, n_threads: int
 ) -> int:
@@ -38,7 +47,7 @@ def _unmerged_tokens(
     in_this_run = max(share, tuning.UNMERGED_SHARE) * n_tokens
     if n_threads == 1 or in_this_run < tuning.SHORTEST_CHUNK * n_threads:
         return 0
-    undamped = tuning.SAFE_STEP / (max(alpha, 1e-9) * tuning.LEAST_LEAD * _median_load(plan))
+    undamped = _undamped_tokens(plan, alpha)
     return max(
         int(min(tuning.UNMERGED_TOKENS, in_this_run, undamped) / n_threads), tuning.SHORTEST_CHUNK
     )
@@ -49,7 +58,7 @@ def _private_rows(
 ) -> dict[str, np.ndarray]:
     """Safe alphas for the first rows of each matrix, as far as their damping is harmless."""
     median_load, found = _median_load(plan), {}
-    is_long = alpha * median_load * n_tokens >= tuning.LEAST_DAMPED_RUN
+    is_long = _is_long(plan, alpha, n_tokens)
     for name, all_loads in plan.loads(weights).items():
         # Damped input rows no longer shake the others out of their random start.
         floor = 0 if is_long and name != "inputs" else merging.least_share(2)
@@ -60,6 +69,27 @@ def _private_rows(
         is_harmless = shares >= 0.99 * np.minimum(needed, 1)  # less rounding
         found[name] = safe_alphas[np.logical_and.accumulate(is_harmless)]
     return found
+
+
+def in_lanes(plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_workers: int) -> Plan:
+    """A deterministic run, on as many of the workers as can keep every row private harmlessly."""
+    unmerged = min(
+        tuning.UNMERGED_TOKENS, tuning.UNMERGED_SHARE * n_tokens, _undamped_tokens(plan, alpha)
+    )
+    most = tuning.MOST_LANES if _is_long(plan, alpha, n_tokens) else 2
+    n_lanes = _as_many_as(most, n_workers, unmerged / tuning.SHORTEST_CHUNK)
+    if n_lanes == 1:
+        return plan
+    return dataclasses.replace(
+        plan,
+        n_lanes=n_lanes,
+        chunk_tokens=int(unmerged / n_lanes),
+        private_rows={
+            name: merging.safe_alphas(loads * unmerged)
+            for name, loads in plan.loads(weights).items()
+        },
+        least_share=merging.least_share(n_lanes),
+    )
 
 
 def target_odds(plan: Plan) -> float:

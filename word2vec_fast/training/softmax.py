@@ -44,9 +44,9 @@ class SoftmaxWorker:
 
     def __init__(self, weights: Weights, plan: Plan) -> None:
         self._weights, self._plan = weights, plan
-        self._windows = Windows(plan.keep_thresholds, plan.window, plan.shrink_windows)
+        self._windows = Windows(plan.keep_thresholds, plan.reach, plan.shrink_windows)
 
-    def refresh(self) -> None:
+    def begin(self, work: Round) -> None:
         pass
 
     def train(self, work: Round) -> int:

@@ -67,6 +67,7 @@ class Trainable:
     def __init__(self, inputs: Parameters) -> None:
         self.inputs, self.vocabulary = inputs, inputs.vocabulary
         self.outputs = Parameters(self.vocabulary)
+        self.is_unseen = False  # nothing has read the arrays, or will before the next run ends
         self.n_breaks = 0  # ends of sentences in the counted corpus
         self.vocabulary.keys_of_outputs = list(self.vocabulary.keys)
         self._tables: dict[str, tuple[Any, Any]] = {}

@@ -17,6 +17,7 @@ from word2vec_fast.counting import ONE_TOKEN_SENTENCES
 from word2vec_fast.kernels._round import Round
 from word2vec_fast.options import Options
 from word2vec_fast.spelling import named
+from word2vec_fast.system.memory import return_freed_memory
 from word2vec_fast.system.threads import Pool, blas_threads, ordered_map, thread_count
 from word2vec_fast.training import crew, shortcuts, tuning
 from word2vec_fast.training.position import Extent
@@ -110,7 +111,9 @@ class Trainer:
             data.inputs.borrower = data.outputs.borrower = self
             with (
                 Pool(self._n_threads) as pool,
-                blas_threads(options.workers) if options.softmax else contextlib.nullcontext(),
+                blas_threads(1 if schedule.start.n_workers else options.workers)
+                if options.softmax
+                else contextlib.nullcontext(),
             ):
                 yield Hook("on_train_begin")
                 while schedule.start.epoch < schedule.start.epochs:
@@ -162,7 +165,8 @@ class Trainer:
             corpus = self._corpus or self._encoded()
             self._epoch_tokens = self._ranks.total(corpus.length)
             if not self._schedule.start.n_rounds:
-                n_rounds = self._ranks.rounds_in_epoch(self._epoch_tokens, self._n_threads)
+                n_threads = 1 if self._schedule.start.n_workers else self._n_threads
+                n_rounds = self._ranks.rounds_in_epoch(self._epoch_tokens, n_threads)
                 self._schedule.update(n_rounds=n_rounds)
             yield from self._pass(corpus, (0, 1), self._ranks.rank, self._schedule.start.n_rounds)
             return
@@ -191,7 +195,8 @@ class Trainer:
             with self._lock:
                 self._open(n_tokens, len(corpus.bounds) - 1)
         in_order, chunk = self._plan.in_order, self._plan.chunk_tokens
-        return self._schedule.rounds(corpus, span, part, n_rounds, in_order, chunk, self._n_threads)
+        n_workers = self.n_workers if self._schedule.start.n_workers else self._n_threads
+        return self._schedule.rounds(corpus, span, part, n_rounds, in_order, chunk, n_workers)
 
     def _open(self, run_tokens: float, n_pieces: int) -> None:
         options, data, measures_loss = self.options, self._data, self._schedule.start.measures_loss
@@ -199,13 +204,20 @@ class Trainer:
         plan = dataclasses.replace(data.plan(options), measures_loss=measures_loss)
         is_short = shortcuts.is_short_run(options, len(plan.counts), run_tokens)
         is_paged = is_short and self._ranks.is_alone
-        weights = open_weights(data.inputs, data.outputs, options, is_paged)
+        is_unseen, data.is_unseen = data.is_unseen, False
+        if is_unseen and not is_short:
+            return_freed_memory()
+        weights = open_weights(data.inputs, data.outputs, options, is_paged, are_unseen=is_unseen)
         n_threads = 1 if is_paged else min(self._n_threads, n_pieces)
         alpha = self._schedule.highest_alpha
-        plan = shortcuts.with_shortcuts(plan, options, weights, alpha, run_tokens, n_threads)
-        self._workers = crew.hire(options, weights, plan, n_threads)
-        self.n_workers = len(self._workers)
-        self._weights, self._plan = weights, plan
+        n_lanes = self._schedule.start.n_workers
+        n_racing = 1 if n_lanes else n_threads
+        plan = shortcuts.with_shortcuts(plan, options, weights, alpha, run_tokens, n_racing)
+        if n_lanes and not (is_paged or options.softmax or options.exact):
+            plan = shortcuts.in_lanes(plan, weights, alpha, run_tokens, n_lanes)
+        self.n_workers = plan.n_lanes or n_racing
+        self._workers = crew.hire(options, weights, plan, min(n_threads, self.n_workers))
+        self._weights, self._plan, self.is_ahead = weights, plan, True
         self._ranks.start_from(weights, plan)
 
     def _epoch(self, pool: Pool) -> Iterator[Event]:

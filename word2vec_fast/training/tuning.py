@@ -40,6 +40,8 @@ LEAST_DAMPED_RUN = 350
 SAFE_STEP = 1.0
 USUAL_ROWS = 6  # a load of 1 is one step against this many output rows
 
+MOST_LANES = 32  # of a deterministic run, each with the shortest chunk
+
 # A chunk of one batch, unless its tokens are so costly that a checkpoint would wait for it.
 MOST_CHUNK_EFFORT = 2_000_000
 LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
@@ -52,6 +54,7 @@ LEAST_ROUNDS = 256
 ROUNDS_PER_RANK = 64
 SHORTEST_ROUND = 4_000  # tokens, over all ranks
 FEW_RANKS = 6  # fewer wait longer to merge, because their least share is not far below 1
+MOST_RANKS_IN_16_BITS = 64  # which leaves 10 bits for each one's changes
 LEAST_FULL_MERGES = 2  # in an epoch; checkpoints can be made only at these
 
 # A batch of the full softmax adds up its gradients. Larger ones suit BLAS, but are stable only

@@ -1,5 +1,6 @@
 """The matrices as the kernel needs them: checked, writable, aligned and padded."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -42,6 +43,13 @@ def _working_copy(matrix: np.ndarray, is_paged: bool, workers: int) -> Any:
     return copy
 
 
+def _without_padding(working: np.ndarray, size: int) -> np.ndarray:
+    """The rows, moved together in their own memory."""
+    rows = working.reshape(-1)[: len(working) * size].reshape(-1, size)
+    for_slabs(lambda slab: np.copyto(rows[slab], working[slab, :size]), rows, workers=1)
+    return rows
+
+
 @dataclass
 class Weights:
     vector_size: int
@@ -53,6 +61,8 @@ class Weights:
     # (the caller's array, its rows, their working copy)
     origins: list[tuple[np.ndarray, slice | np.ndarray, np.ndarray]] = field(default_factory=list)
     after_writing: Callable[[], None] = lambda: None
+    # By the id of a working copy: how it takes the place of an array that nobody else has seen.
+    heirs: dict[int, Callable[[np.ndarray], None]] = field(default_factory=dict)
 
     def is_sane(self) -> bool:
         copies = (_rows_and_values(rows, working)[1] for _, rows, working in self.origins)
@@ -64,7 +74,9 @@ class Weights:
             del self.inputs, self.word_outputs, self.node_outputs
         for _ in range(len(self.origins)):
             original, rows, working = self.origins[0]
-            if working is not original:
+            if and_close and id(working) in self.heirs:
+                self.heirs.pop(id(working))(_without_padding(working, self.vector_size))
+            elif working is not original:
                 rows, working = _rows_and_values(rows, working)
                 original[rows] = working[:, : self.vector_size]
             self.origins = self.origins[1:] + self.origins[: 0 if and_close else 1]
@@ -85,11 +97,20 @@ def _locks(inputs: Parameters, matrix: str, n_rows: int) -> np.ndarray:
 
 
 def open_weights(
-    inputs: Parameters, outputs: Parameters, options: Options, is_paged: bool, learns: bool = True
+    inputs: Parameters,
+    outputs: Parameters,
+    options: Options,
+    is_paged: bool,
+    learns: bool = True,
+    are_unseen: bool = False,
 ) -> Weights:
-    """Unless they learn, the caller's arrays stay the same objects, mapped or not."""
+    """Unless they learn, the caller's arrays stay the same objects, mapped or not.
+
+    If they `are_unseen` until the run ends, they are freed, and their copies replace them.
+    """
     n_words, size = len(inputs.vocabulary), options.vector_size
     origins: list[Any] = []
+    heirs: dict[int, Any] = {}
 
     def checked(owner: Parameters, name: str, n_rows: int = n_words) -> np.ndarray:
         matrix = as_trainable(name, owner.get(name), (n_rows, size), learns)
@@ -99,8 +120,12 @@ def open_weights(
 
     def working(owner: Parameters, name: str) -> Any:
         matrix = checked(owner, name)
-        origins.append((matrix, slice(None), _working_copy(matrix, is_paged, options.workers)))
-        return origins[-1][2]
+        copy = _working_copy(matrix, is_paged, options.workers)
+        if are_unseen and not is_paged and copy is not matrix:
+            owner.set(name, matrix := aligned_zeros(*matrix.shape))  # no memory until written
+            heirs[id(copy)] = functools.partial(owner.arrays.__setitem__, name)
+        origins.append((matrix, slice(None), copy))
+        return copy
 
     if inputs.has_ngrams:
         # Only the buckets that the vocabulary uses are copied, after the words' own rows.
@@ -122,6 +147,7 @@ def open_weights(
             _locks(inputs, "vectors", n_words),
         )
     weights.locks, weights.origins = None if (locks == 1).all() else np.array(locks), origins
+    weights.heirs = heirs
     for name in options.outputs:
         setattr(
             weights, "node_outputs" if name == "syn1" else "word_outputs", working(outputs, name)

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import itertools
 import json
 import statistics
 import subprocess
@@ -37,6 +38,39 @@ def multiply_adds(corpus: str) -> tuple[float, float]:
     return n_pairs * 3 * 6 * model.vector_size / model.total_train_time, peak
 
 
+def shared_writes(corpus: str, sg: int) -> list[tuple[str, int, float, float]]:
+    """(mode, workers, shared cache lines written for each token, those of the busiest row)
+
+    It counts the expected visits under the real plans. Steps on one row in quick succession,
+    as in a window or a turn, are one visit.
+    """
+    import numpy as np
+
+    from word2vec_fast import Word2Vec
+    from word2vec_fast.training import shortcuts
+    from word2vec_fast.training.weights import open_weights
+
+    model, found = Word2Vec(sg=sg), []
+    model.build_vocab(corpus_file=corpus)
+    data, options, n_tokens = model._data, model.options, model.epochs * model.corpus_total_words
+    weights, plain = open_weights(data.inputs, data.outputs, options, False), data.plan(options)
+    for n, in_lanes in itertools.product((2, 16, 64), (False, True)):
+        run = weights, model.alpha, n_tokens
+        plan = shortcuts.with_shortcuts(plain, options, *run, 1 if in_lanes else n)
+        plan = shortcuts.in_lanes(plan, *run, n) if in_lanes else plan
+        draws = plan.kept_shares.sum() * plan.negative / plan.n_strands * plan.noise_probabilities
+        writes = {"inputs": plan.kept_shares, "word_outputs": plan.kept_shares + draws}
+        for name, private in plan.private_rows.items():
+            step = plan.chunk_tokens * (plan.n_lanes or 1)
+            writes[name][: len(private)] = (
+                -np.expm1(-writes[name] * step) if in_lanes else 1
+            ) / step
+        each = np.concatenate(list(writes.values())) * weights.inputs.shape[1] / 16
+        mode = "deterministic" if in_lanes else "default"
+        found.append((mode, plan.n_lanes or n, each.sum(), each.max()))
+    return found
+
+
 def as_rank(corpus: str, sg: int) -> None:
     from mpi4py import MPI
 
@@ -55,9 +89,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="a plain text file")
     parser.add_argument("--sg", type=int, nargs="+", default=[1, 0])
-    parser.add_argument("--workers", type=int, nargs="*", default=[2, 64])
+    parser.add_argument("--workers", type=int, nargs="*", default=[2])
     parser.add_argument("--lockstep", type=int, nargs="*", default=[16, 64])
-    parser.add_argument("--ranks", type=int, nargs="*", default=[2, 4, 8])
+    parser.add_argument("--ranks", type=int, nargs="*", default=[2, 5])
     parser.add_argument("--repeats", type=int, default=1, help="of the runs with --workers")
     parser.add_argument("--as-rank", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -70,6 +104,9 @@ def main() -> None:
     row("A large matrix product in BLAS", f"{peak / 1e9:.1f} billion", "")
     for sg in given.sg:
         title = "Skip-gram" if sg else "CBOW"
+        harness.heading(title, "Workers", "Shared lines written for a token", "Of the busiest row")
+        for mode, n, n_lines, busiest in isolated(shared_writes, given.corpus, sg):
+            row(mode, n, f"{n_lines:.1f}", f"{busiest:.4f}")
         harness.heading(title, "Time", "Speed-up", "Analogies", "MB a rank sends an epoch")
         alone, quality = isolated(with_threads, given.corpus, sg, 1, "")
         row("1 worker", duration(alone), "", f"{quality:.1f}", "")

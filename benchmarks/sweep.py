@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import harness
 from harness import SIDES, isolated, median_seconds
 
+MILLION = "a million words × 300, one epoch"
 # name: (tokens, options). Sizes keep each gensim run to a few seconds.
 CASES: dict[str, tuple[int, dict[str, Any]]] = {
     "usual": (1_000_000, {}),
@@ -24,6 +26,7 @@ CASES: dict[str, tuple[int, dict[str, Any]]] = {
     "`sample=0`": (1_000_000, {"sample": 0}),
     "30 words": (2_000_000, {"max_final_vocab": 30, "sample": 0}),
     "3-token sentences": (2_000_000, {"length": 3}),
+    MILLION: (0, {"vector_size": 300, "min_count": 1, "epochs": 1}),
     "1,000 tokens": (1_000, {"min_count": 1}),
 }
 
@@ -47,7 +50,7 @@ def train(side: str, path: Path, options: dict[str, Any]) -> tuple[float, float]
 
     model_type = harness.library(side).Word2Vec
     seconds, model = harness.timed(lambda: model_type(corpus_file=str(path), workers=2, **options))
-    if model.hs:
+    if model.hs or model.window > 100 or len(model.wv) >= 1e6:  # where the fit is chance
         return seconds, float("nan")
     index = model.wv.key_to_index
     rows = np.array([index[word] for word in path.read_text().split()[:50_000] if word in index])
@@ -58,12 +61,11 @@ def train(side: str, path: Path, options: dict[str, Any]) -> tuple[float, float]
     return seconds, 100 * np.mean((margins > 0) + (margins == 0) / 2)
 
 
-def large_vocabulary(side: str, sg: int) -> float:
+def write_million_words(path: Path) -> None:
+    """Each occurs four times, in no order, so that no row stays in cache."""
     import numpy as np
 
-    walks = np.random.default_rng(0).permutation(4_000_000).reshape(-1, 20) // 2
-    corpus, model_type = walks.astype(str).tolist(), harness.library(side).Word2Vec
-    return harness.timed(lambda: model_type(corpus, sg=sg, min_count=1, epochs=1, workers=2))[0]
+    np.savetxt(path, np.random.default_rng(0).permutation(4_000_000).reshape(-1, 20) // 4, "%d")
 
 
 def other_jobs(side: str, corpus: str, sample: Path) -> dict[str, float]:
@@ -93,20 +95,24 @@ def whole_process(module: str, path: Path) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="a plain text file of 40 MB or more, with many lines")
+    parser.add_argument("--only", default="", help="a pattern for the shapes' names")
     given = parser.parse_args()
     harness.heading("Two epochs", "Ours", "gensim", "Ratio", "Our fit", "gensim's")
     with tempfile.TemporaryDirectory() as folder:
         sample = Path(folder, "sample.txt")
         for name, (n_tokens, changes) in CASES.items():
+            if not re.search(given.only, name):
+                continue
             changes = dict(changes)
             write_sample(given.corpus, sample, n_tokens, changes.pop("length", None))
+            if name == MILLION:
+                isolated(write_million_words, sample)
             for model, sg, alpha in (("Skip-gram", 1, 0.025), ("CBOW", 0, 0.05)):
                 options = {"sg": sg, "alpha": alpha, "epochs": 2} | changes
                 ours, theirs = (isolated(train, side, sample, options) for side in SIDES)
                 fits = (f"{fit:.1f}".replace("nan", "") for fit in (ours[1], theirs[1]))
                 harness.comparison(f"{model}, {name}", ours[0], theirs[0], *fits)
-        times = (isolated(large_vocabulary, side, 0) for side in SIDES)
-        harness.comparison("CBOW, 2 million words, one epoch", *times, "", "")
+        write_sample(given.corpus, sample, 1_000, None)
 
         harness.heading("Other jobs", "Ours", "gensim", "Ratio")
         ours, theirs = (isolated(other_jobs, side, given.corpus, sample) for side in SIDES)

@@ -4,6 +4,7 @@ import argparse
 import statistics
 import sys
 import tempfile
+from collections import defaultdict
 from pathlib import Path
 
 import harness
@@ -16,6 +17,9 @@ JOBS = {
     "skip-gram-hs": SKIP_GRAM | TREE,
     "cbow-hs": TREE,
     "skip-gram-300": SKIP_GRAM | {"-size": 300},
+    "cbow-1000": {"-size": 1000},
+    "cbow-1-negative": {"-negative": 1},
+    "cbow-window-500": {"-window": 500, "-alpha": 0.005},
     "cbow-demo": {"-size": 200, "-window": 8, "-negative": 25, "-sample": 1e-4},
 }
 USUAL = {"-cbow": 1, "-alpha": 0.05, "-size": 100, "-window": 5, "-negative": 5, "-hs": 0}
@@ -26,6 +30,9 @@ def contenders(job: str, given: argparse.Namespace) -> dict[str, list[list]]:
     """Each name's commands, one for each repeat."""
     ours = harness.our_command("word2vec")
     found = {"word2vec_fast": [[ours, "-seed", seed + 1] for seed in range(given.seeds)]}
+    if job in ("skip-gram", "cbow"):
+        commands = found["word2vec_fast"]
+        found["word2vec_fast, deterministic"] = [[*c, "-deterministic", 1] for c in commands]
     if job == "skip-gram":
         found["word2vec_fast, exact"] = [[ours, "-exact", 1]]
     if job not in given.without_gensim:
@@ -75,22 +82,24 @@ def main() -> None:
         shared = {"-train": given.corpus, "-output": output, "-threads": given.workers}
         for job in given.jobs:
             flags = USUAL | JOBS[job] | shared | {"-iter": given.epochs}
-            for name, commands in contenders(job, given).items():
-                usages, scores = [], []
-                for command in commands:
-                    usages.append(harness.run_command(*command, *sum(flags.items(), ())))
-                    scores.append(harness.isolated(harness.scores_of_file, output))
+            commands, usages, scores = contenders(job, given), defaultdict(list), defaultdict(list)
+            for repeat in range(given.seeds):  # interleaved, since the machine's speed drifts
+                for name in (name for name in commands if repeat < len(commands[name])):
+                    command = *commands[name][repeat], *sum(flags.items(), ())
+                    usages[name].append(harness.run_command(*command))
+                    scores[name].append(harness.isolated(harness.scores_of_file, output))
                     output.unlink()
-                seconds = statistics.median(usage.seconds for usage in usages)
-                means = [statistics.mean(column) for column in zip(*scores, strict=True)]
+            for name, runs in usages.items():
+                seconds = statistics.median(usage.seconds for usage in runs)
+                means = [statistics.mean(column) for column in zip(*scores[name], strict=True)]
                 times[job][name] = seconds, means[0]
-                spread = f" ({min(usages)[0]:.1f}–{max(usages)[0]:.1f})" * (len(usages) > 1)
+                spread = f" ({min(runs)[0]:.1f}–{max(runs)[0]:.1f})" * (len(runs) > 1)
                 harness.row(
                     job,
                     name,
                     f"{seconds:.1f} s{spread}",
                     f"{seconds / times[job]['word2vec_fast'][0]:.1f}",
-                    round(max(usage.peak_mb for usage in usages)),
+                    round(max(usage.peak_mb for usage in runs)),
                     *harness.score_cells(means),
                 )
     draw_chart(times, given.chart)

@@ -485,3 +485,28 @@ def test_a_model_without_counts_says_so(sentences):
     model.wv.expandos.clear()
     with pytest.raises(ValueError, match="a count for each key"):
         model.train(sentences)
+
+
+@pytest.mark.parametrize("options", [{}, {"softmax": True}, {"model_type": FastText, "bucket": 9}])
+@pytest.mark.parametrize("sg", [0, 1])
+@pytest.mark.parametrize("window", [(0, 1), (1, 0)])
+def test_a_one_sided_window_learns_that_side_alone(options, sg, window, tmp_path):
+    """Skip-gram predicts the window from its centre, and CBOW the centre from its window."""
+    ring = [[(start + i) % 12 for i in range(6)] for start in range(12)] * 100
+    ring = [[f"w{n}" for n in walk] for walk in ring]
+    model = small_model(ring, window=window, sg=sg, epochs=10, **options)
+    step = (window[1] - window[0]) * (1 if sg else -1)
+    assert model.predict_output_word(["w5"], topn=1)[0][0] == f"w{5 + step}"
+    model.save(tmp_path / "model")
+    assert Word2Vec.load(tmp_path / "model").window == window
+
+
+@pytest.mark.parametrize("options", [{}, {"hs": 1}, {"vector_size": 16}])
+def test_training_without_a_second_copy_gives_the_same_model(sentences, options):
+    direct, stepwise = small_model(sentences, **options), small_model(**options)
+    stepwise.build_vocab(sentences)
+    held = stepwise.wv.vectors
+    stepwise.train(sentences)
+    assert stepwise.wv.vectors is held and direct.wv.vectors.flags.c_contiguous
+    assert_same_vectors(direct, stepwise)
+    np.testing.assert_array_equal(direct.syn1neg, stepwise.syn1neg)

@@ -70,6 +70,15 @@ def test_the_radius_is_uniform_and_equal_on_both_sides():
     assert (centre - first).min() == 1 and (centre - first).max() == 5
 
 
+@pytest.mark.parametrize("reach", [(0, 3), (3, 0), (1, 4)])
+@pytest.mark.parametrize("shrinks", [True, False])
+def test_uneven_windows(reach, shrinks):
+    windows, work = Windows(KEEP_ALL, reach, shrinks), one_round(np.arange(900), [0, 400, 900])
+    centre, first, stop = np.vstack([windows.draw(work, piece)[1] for piece in (0, 1)])[5:-5].T
+    for found, most in zip((centre - first, stop - 1 - centre), reach, strict=True):
+        assert set(found) == (set(range(1, most + 1)) if shrinks and most else {most})
+
+
 @pytest.mark.parametrize("keep", [1, 0.5, 0.02])
 def test_windows_reach_across_pieces_but_not_across_sentences(keep):
     tokens = np.arange(9000)

@@ -1,6 +1,5 @@
 """Public attributes whose values live in an object's parts."""
 
-import dataclasses
 from operator import attrgetter
 from typing import Any
 
@@ -25,7 +24,7 @@ def option(name: str, resolved: str | None = None) -> Any:
     """A field of `options`, which is checked when assigned."""
 
     def assign(self: Any, value: Any) -> None:
-        self.options = dataclasses.replace(self.options, **{name: value})
+        self.options = self.options.changed({name: value})
 
     doc = f"The option `{name}`; see the class."
     return property(attrgetter(f"options.{resolved or name}"), assign, doc=doc)

@@ -2,8 +2,8 @@
 
 import math
 import numbers
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -126,6 +126,11 @@ class Options:
         if self.workers == 0:
             raise ValueError("workers must be positive, or -1 for every usable CPU, not 0")
         Decoding(self.encoding, self.unicode_errors)
+
+    def changed(self, values: dict[str, Any]) -> Self:
+        """With these values, which are checked unless they are the present ones."""
+        is_same = all(getattr(self, name) is value for name, value in values.items())
+        return self if is_same else replace(self, **values)
 
     def check_objective(self) -> None:
         """Apart from the rest, because attributes are assigned one at a time."""

@@ -52,7 +52,7 @@ def new_schedule(
 ) -> Schedule:
     size = checked_integer("the corpus size", n_words or n_sentences or 0, 0)
     changes = {name: value for name, value in changes.items() if value is not None}
-    options = model.options = dataclasses.replace(model.options, **changes)
+    options = model.options = model.options.changed(changes)
     return Schedule(
         Position(
             *(options.epochs, options.first_alpha, options.last_alpha),
@@ -78,7 +78,7 @@ def run(
     source = model._recorded.take(*corpus) or building.open_shard(model, *corpus, ranks)
     if hooks.checkpoint is not None:
         outputs.check_writable(hooks.checkpoint, source.paths)
-    shared = dataclasses.replace(model.options, workers=1, progress=None, seed=0)
+    shared = vars(model.options) | {"workers": 1, "progress": None, "seed": 0}
     ranks.require_same("options", (shared, schedule.start.measures_loss))
     ranks.require_same("vocabularies", model.wv.index_to_key)
 
@@ -167,7 +167,7 @@ class _Answers:
         rates = self.ranks.from_first(
             {n: getattr(model.options, n) for n in ("alpha", "min_alpha")}
         )
-        self.trainer.options = model.options = dataclasses.replace(model.options, **rates)
+        self.trainer.options = model.options = model.options.changed(rates)
         self.schedule.follow(model.options)
         return bool(self.ranks.total(stops))
 

@@ -23,7 +23,10 @@ Result = TypeVar("Result")
 
 
 class Pool:
-    """Like `ThreadPoolExecutor`, which refuses work in a thread that outlives the main one."""
+    """Like `ThreadPoolExecutor`, which refuses work in a thread that outlives the main one.
+
+    With no threads, `submit` does the job itself.
+    """
 
     def __init__(self, n_threads: int) -> None:
         self._n_threads, self._threads = n_threads, list[threading.Thread]()
@@ -35,7 +38,10 @@ class Pool:
             (thread := threading.Thread(target=self._serve, daemon=True)).start()
             self._threads.append(thread)
         future: Future[Result] = Future()
-        self._jobs.put((future, functools.partial(function, item)))
+        if self._threads:
+            self._jobs.put((future, functools.partial(function, item)))
+        else:
+            future.set_result(function(item))
         return future
 
     def _serve(self) -> None:

@@ -1,6 +1,7 @@
 """What a worker does at each step: the tables, and the shortcuts in force."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -37,11 +38,23 @@ class Plan:
     least_share: float = 1
     n_lanes: int = 0  # if not 0, every row is private, and workers merge in step
 
-    @property
+    @cached_property  # a model keeps its plain plan, so short runs skip these passes over the words
     def kept_shares(self) -> np.ndarray:
         """The chance that a token is each word, and survives subsampling."""
         counts = np.maximum(self.counts, 1)
         return counts * (self.keep_thresholds + 1.0) / 2**32 / counts.sum()
+
+    @cached_property
+    def chance_of_same_word(self) -> float:
+        """That two random tokens which survive subsampling are one word."""
+        return float(np.square(self.kept_shares / self.kept_shares.sum()).sum())
+
+    @cached_property
+    def target_odds(self) -> float:
+        """The odds that a typical token's output row is met as a target, and not as a negative."""
+        targets = self.kept_shares / self.kept_shares.sum()
+        chance = targets @ (targets / (targets + self.negative * self.noise_probabilities))
+        return float(chance / max(1 - chance, 1e-9))
 
     @property
     def n_context_words(self) -> float:

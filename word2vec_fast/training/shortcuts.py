@@ -23,6 +23,13 @@ def is_short_run(options: Options, n_words: int, n_tokens: float) -> bool:
     return not options.softmax and n_tokens * _effort(options) < n_words
 
 
+def is_brief_run(options: Options, n_tokens: float) -> bool:
+    """Whether it would end in about the time that starting threads takes."""
+    is_plain = not options.softmax and options.n_buckets is None
+    effort = n_tokens * _effort(options) * max(options.vector_size, 100)
+    return is_plain and effort < tuning.BRIEF_EFFORT
+
+
 def _median_load(plan: Plan) -> float:
     """Of the input row of a random token."""
     loads = np.sort(plan.word_loads)
@@ -92,19 +99,12 @@ def in_lanes(plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_work
     )
 
 
-def target_odds(plan: Plan) -> float:
-    """The odds that a typical token's output row is met as a target, and not as a negative."""
-    targets = plan.kept_shares / plan.kept_shares.sum()
-    chance = targets @ (targets / (targets + plan.negative * plan.noise_probabilities))
-    return float(chance / max(1 - chance, 1e-9))
-
-
 def word_overlap(plan: Plan, weights: Weights) -> float:
     """How much of a step on one random word's input rows reaches another random word's."""
-    uses = plan.kept_shares / plan.kept_shares.sum()
-    if weights.bags is not None:
-        offsets, rows = weights.bags
-        uses = np.bincount(rows, uses.repeat(np.diff(offsets)))
+    if weights.bags is None:
+        return plan.chance_of_same_word
+    offsets, rows = weights.bags
+    uses = np.bincount(rows, (plan.kept_shares / plan.kept_shares.sum()).repeat(np.diff(offsets)))
     return float(np.square(uses).sum() / uses.sum())
 
 
@@ -119,17 +119,15 @@ def with_shortcuts(
     batch = min(
         tuning.BATCH_PIECES * tuning.PIECE_TOKENS, tuning.MOST_CHUNK_EFFORT / _effort(options)
     )
-    plan = dataclasses.replace(plan, chunk_tokens=int(batch))
     if options.exact:
-        return plan
+        return dataclasses.replace(plan, chunk_tokens=int(batch))
     step = alpha if plan.mean else alpha * plan.n_context_words  # a sum is that much longer
     most_steps = tuning.MOST_ALPHA_IN_FLIGHT / max(step, 1e-3) + 0.5
     most_pairs = tuning.PAIRS_IN_FLIGHT if plan.paths is None else tuning.PAIRS_IN_FLIGHT_ON_A_PATH
     pairs, n_strands, bags = _as_many_as(most_pairs, most_steps), 1, 1
-    shares = plan.kept_shares / plan.kept_shares.sum()
-    skew = max(float(np.square(shares).sum()) - 1 / len(shares), 1e-9)
+    skew = max(plan.chance_of_same_word - 1 / len(plan.counts), 1e-9)
     if plan.negative:
-        odds = target_odds(plan)
+        odds = plan.target_odds
         pairs = _as_many_as(pairs, tuning.MOST_ODDS_OVER_PAIRS / odds)
         if weights.bags is None:
             pairs = _as_many_as(pairs, 1 + tuning.MOST_SKEW_OVER_PAIRS / skew)
@@ -147,7 +145,7 @@ def with_shortcuts(
     private = _private_rows(plan, weights, alpha, n_tokens, chunk, n_threads) if chunk else {}
     return dataclasses.replace(
         plan,
-        chunk_tokens=chunk if any(map(len, private.values())) else plan.chunk_tokens,
+        chunk_tokens=chunk if any(map(len, private.values())) else int(batch),
         in_order=skew > tuning.MOST_SKEW_OUT_OF_ORDER,
         pairs_in_flight=pairs,
         bags_in_flight=bags,

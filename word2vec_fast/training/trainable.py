@@ -138,10 +138,13 @@ class Trainable:
         return self._tables[name][1]
 
     def encoder(self, options: Options) -> Encoder:
-        inputs = list(self.vocabulary.keys), options.sentence_break
-        return self._table("encoder", inputs, lambda: Encoder(*inputs))
+        """Call `check_ready` first."""
+        # That list is replaced or grows whenever the keys change, so no key need be compared.
+        keys = self.vocabulary.keys_of_outputs or list(self.vocabulary.keys)
+        inputs = keys, len(keys), options.sentence_break
+        return self._table("encoder", inputs, lambda: Encoder(keys, options.sentence_break))
 
     def plan(self, options: Options) -> Plan:
-        counts = self.vocabulary.counts.astype(np.float64)
-        inputs = options, counts.tobytes(), self.vocabulary.tree, self.n_breaks
-        return self._table("plan", inputs, lambda: make_plan(options, counts, *inputs[2:]))
+        counts, rest = self.vocabulary.counts, (self.vocabulary.tree, self.n_breaks)
+        inputs = options, counts.dtype, counts.tobytes(), *rest
+        return self._table("plan", inputs, lambda: make_plan(options, counts.astype(float), *rest))

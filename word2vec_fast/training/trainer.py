@@ -201,20 +201,22 @@ class Trainer:
     def _open(self, run_tokens: float, n_pieces: int) -> None:
         options, data, measures_loss = self.options, self._data, self._schedule.start.measures_loss
         data.check_ready(options)
-        plan = dataclasses.replace(data.plan(options), measures_loss=measures_loss)
+        plan = data.plan(options)
+        self._is_brief = shortcuts.is_brief_run(options, run_tokens)
         is_short = shortcuts.is_short_run(options, len(plan.counts), run_tokens)
         is_paged = is_short and self._ranks.is_alone
         is_unseen, data.is_unseen = data.is_unseen, False
-        if is_unseen and not is_short:
+        if is_unseen and not (is_short or self._is_brief):
             return_freed_memory()
         weights = open_weights(data.inputs, data.outputs, options, is_paged, are_unseen=is_unseen)
-        n_threads = 1 if is_paged else min(self._n_threads, n_pieces)
+        n_threads = 1 if is_paged or self._is_brief else min(self._n_threads, n_pieces)
         alpha = self._schedule.highest_alpha
         n_lanes = self._schedule.start.n_workers
         n_racing = 1 if n_lanes else n_threads
         plan = shortcuts.with_shortcuts(plan, options, weights, alpha, run_tokens, n_racing)
         if n_lanes and not (is_paged or options.softmax or options.exact):
             plan = shortcuts.in_lanes(plan, weights, alpha, run_tokens, n_lanes)
+        plan = dataclasses.replace(plan, measures_loss=measures_loss)
         self.n_workers = plan.n_lanes or n_racing
         self._workers = crew.hire(options, weights, plan, min(n_threads, self.n_workers))
         self._weights, self._plan, self.is_ahead = weights, plan, True
@@ -232,7 +234,7 @@ class Trainer:
             with self._lock:
                 self._round, self.is_ahead = work, True
                 schedule.begin_round(work if ranks.is_alone else None)
-            with crew.working(pool, self._workers, work) as polls:
+            with crew.working(Pool(0) if self._is_brief else pool, self._workers, work) as polls:
                 upcoming = next(rounds, None)
                 for _ in polls:
                     self.is_ahead = True

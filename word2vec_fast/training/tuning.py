@@ -44,6 +44,7 @@ MOST_LANES = 32  # of a deterministic run, each with the shortest chunk
 
 # A chunk of one batch, unless its tokens are so costly that a checkpoint would wait for it.
 MOST_CHUNK_EFFORT = 2_000_000
+BRIEF_EFFORT = 1_000_000  # times the dimensions: a few milliseconds, on the calling thread
 LEAST_CHUNKS = 16  # for each thread in a round, so that all finish together
 ROUND_TOKENS = 1 << 23  # for each thread; a round's ids are read ahead from disk
 REREAD_ROUND_TOKENS = 1 << 21  # more mixes the order better, and less starts training sooner

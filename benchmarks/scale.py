@@ -13,9 +13,9 @@ from harness import SIDES, duration, isolated, row
 def in_memory(corpus: str, copies: int) -> tuple[float, float, list[float]]:
     """The same run with the ids held in memory."""
     from word2vec_fast import Word2Vec
-    from word2vec_fast.corpus import sources
+    from word2vec_fast.system import spool
 
-    sources.SPOOL_MEMORY_BYTES = 1 << 62
+    spool.SPOOL_MEMORY_BYTES = 1 << 62
     seconds, model = harness.timed(
         lambda: Word2Vec(corpus_file=corpus, min_count=5 * copies, epochs=1)
     )

@@ -11,8 +11,7 @@ import pytest
 from support import assert_same_vectors, pipe_of, small_model, topic_accuracy
 
 from word2vec_fast import IdSentences, LineSentence, PathLineSentences, Word2Vec
-from word2vec_fast.corpus import sources
-from word2vec_fast.system import text
+from word2vec_fast.system import spool, text
 from word2vec_fast.training import tuning
 
 COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress}
@@ -71,7 +70,7 @@ def test_every_kind_of_input_gives_the_same_model(sentences, corpus, clean, tmp_
 
 
 def test_a_corpus_on_disk_trains_like_one_in_memory(corpus, clean, monkeypatch, tmp_path):
-    monkeypatch.setattr(sources, "SPOOL_MEMORY_BYTES", 100)
+    monkeypatch.setattr(spool, "SPOOL_MEMORY_BYTES", 100)
     monkeypatch.setattr(text, "BLOCK_BYTES", 999)
     (folder := tmp_path / "temporary").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
@@ -262,7 +261,7 @@ def test_integer_input():
 
 def test_reading_ahead_from_disk_changes_no_result(sentences, monkeypatch):
     expected = small_model(sentences)
-    monkeypatch.setattr("word2vec_fast.corpus.sources.SPOOL_MEMORY_BYTES", 100)
+    monkeypatch.setattr("word2vec_fast.system.spool.SPOOL_MEMORY_BYTES", 100)
     monkeypatch.setattr("word2vec_fast.corpus.encoded.CACHED_TOKENS", 100)
     assert_same_vectors(small_model(sentences), expected)
 

@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+from word2vec_fast.system import portable
 from word2vec_fast.system.text import printable
 
 Command: TypeAlias = Callable[[list[str]], None]
@@ -47,7 +48,7 @@ def command(name: str) -> Callable[[Command], Callable[..., int]]:
         @functools.wraps(function)
         def main(arguments: list[str] | None = None) -> int:
             if isinstance(sys.stdout, io.TextIOWrapper):  # words are bytes, and pass through
-                sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+                sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape", newline="\n")
             # Leaving by an exception removes any unfinished output file.
             previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
             try:
@@ -58,12 +59,12 @@ def command(name: str) -> Callable[[Command], Callable[..., int]]:
             except ContractError as error:
                 print(error)
                 return error.status
-            except BrokenPipeError:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-                return 128 + signal.SIGPIPE
             except KeyboardInterrupt:
                 return 128 + signal.SIGINT
             except USER_ERRORS as error:
+                if isinstance(error, OSError) and portable.is_broken_pipe(error):
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+                    return 128 + portable.SIGPIPE
                 print(f"{name}: error: {describe(error)}", file=sys.stderr)
                 return 1
             finally:

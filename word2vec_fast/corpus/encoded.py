@@ -1,7 +1,5 @@
 """A corpus as vocabulary rows, cut into pieces that can be trained in any order."""
 
-import os
-import sys
 import zlib
 from collections.abc import Iterable
 
@@ -9,8 +7,8 @@ import numpy as np
 
 from word2vec_fast import keys
 from word2vec_fast.corpus.blocks import BREAK, Block
-from word2vec_fast.corpus.sources import Spool
 from word2vec_fast.kernels import _table, _text
+from word2vec_fast.system.spool import Spool
 
 # Beyond this, pieces are read in runs, so that reading them from disk is not all seeking.
 MAX_PIECES = 1 << 19
@@ -72,6 +70,5 @@ class EncodedCorpus:
 
     def read_ahead(self, starts: np.ndarray, stops: np.ndarray) -> None:
         """Have the disk fetch these pieces, in case the page cache has no room for the corpus."""
-        if isinstance(self.tokens, int) and self.length > CACHED_TOKENS and sys.platform == "linux":
-            for start, stop in sorted(zip(starts.tolist(), stops.tolist(), strict=True)):
-                os.posix_fadvise(self.tokens, 4 * start, 4 * (stop - start), os.POSIX_FADV_WILLNEED)
+        if self.length > CACHED_TOKENS:
+            self._spool.read_ahead(4 * starts, 4 * stops)

@@ -3,20 +3,17 @@
 import inspect
 import itertools
 import os
-import tempfile
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import IO, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from word2vec_fast.corpus import readers
 from word2vec_fast.corpus.blocks import Block, sentence_blocks
 from word2vec_fast.system import files, text
+from word2vec_fast.system.spool import Spool
 
-# Beyond this, ids go to a file, which the page cache holds for as long as there is room.
-SPOOL_MEMORY_BYTES = 1 << 23
 Sentences: TypeAlias = Iterable[Iterable[Any]] | np.ndarray
 CorpusFile: TypeAlias = files.Source | Sequence[files.Source]
 _FILE_READERS = (readers.LineSentence, readers.PathLineSentences, readers.Text8Corpus)
@@ -94,7 +91,7 @@ def _reader_for(corpus_file: Any, decoding: text.Decoding) -> readers.LineSenten
     for source in reader.input_files:
         if not (files.is_path(source) or hasattr(source, "read")):
             raise TypeError(f"corpus_file takes a path or a list of paths, not {source!r:.60}")
-        if (path := files.local_path(source)) is not None:
+        if files.local_path(source) == (path := files.on_disk(source)):
             os.stat(path)  # a missing last file must not wait for the others to be read
     return reader
 
@@ -105,38 +102,6 @@ def _file_source(reader: readers.LineSentence, origin: Any, workers: int) -> Sou
         for source in reader.input_files
     )
     return Source(lambda: reader._blocks(workers), origin, reader, is_one_shot)
-
-
-class Spool:
-    """Arrays appended to memory, and then to a file that has no name and so cannot be left over."""
-
-    def __init__(self) -> None:
-        self.file: IO[bytes] = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115
-        self.n_bytes = 0
-        weakref.finalize(self, self.file.close)
-
-    def append(self, array: np.ndarray) -> None:
-        try:
-            self.file.write(np.ascontiguousarray(array).data)
-            self.file.flush()
-        except OSError as error:
-            raise OSError(
-                error.errno,
-                f"{error.strerror} while encoding the corpus; set TMPDIR to a folder with room",
-                tempfile.gettempdir(),
-            ) from None
-        self.n_bytes += array.nbytes
-
-    def read(self, offset: int, dtype: Any, length: int) -> np.ndarray:
-        n_bytes = length * np.dtype(dtype).itemsize
-        if self.is_on_disk:  # by position, because a forked child shares the file's offset
-            return np.frombuffer(os.pread(self.file.fileno(), n_bytes, offset), dtype)
-        self.file.seek(offset)
-        return np.frombuffer(self.file.read(n_bytes), dtype)
-
-    @property
-    def is_on_disk(self) -> bool:
-        return self.n_bytes > SPOOL_MEMORY_BYTES
 
 
 class Recording:

@@ -18,7 +18,8 @@ class Stored:
         if mmap and self._size is None:
             raise Unmappable(f"{self.name} is not a plain file, so it cannot be mapped")
         if mmap and self._size:
-            self._held = np.asarray(np.memmap(files.local_path(source) or "", mode=mmap))
+            with files.opened(source, "r+b" if mmap == "r+" else "rb") as file:  # type: ignore[arg-type]
+                self._held = np.asarray(np.memmap(file, mode=mmap))
         self.reach(256)
         self.head = self.part(0, 256).tobytes()
 

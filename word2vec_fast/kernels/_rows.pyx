@@ -5,9 +5,12 @@ from libc.math cimport INFINITY, NAN, fabs, frexp, isfinite, pow, rint, signbit
 from libc.stdint cimport int64_t, uint8_t, uint64_t
 from libc.stdio cimport snprintf
 from libc.string cimport memchr, memcpy
-from posix.strings cimport strncasecmp
 
 import numpy as np
+
+
+cdef extern from "Python.h" nogil:
+    int strncasecmp "PyOS_mystrnicmp"(const char* first, const char* second, Py_ssize_t length)
 
 cdef enum:
     N_POWERS = 64

@@ -13,7 +13,11 @@
 #endif
 #endif
 
-#define REGISTERS (LANES == 16 ? 32 : 16)
+#if LANES == 16 || defined(__aarch64__)
+#define REGISTERS 32
+#else
+#define REGISTERS 16
+#endif
 
 /* Floats in a slot of store_sums: six sums, then zeros. */
 #define SLOT 8

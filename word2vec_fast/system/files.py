@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import IO, Any, TypeAlias
 from urllib.parse import unquote
 
+from word2vec_fast.system import portable
+
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | IO[Any]
 
@@ -26,7 +28,7 @@ def local_path(source: Any) -> str | None:
         return None
     path = os.fspath(source)
     if found := _FILE_URL.match(path):
-        path = unquote(path[found.end() :], errors="surrogateescape")
+        path = portable.path_in_url(unquote(path[found.end() :], errors="surrogateescape"))
     return None if _URL.match(path) else os.path.expanduser(path)
 
 
@@ -45,20 +47,27 @@ def compression_of(path: FilePath) -> str:
 def is_pipe(source: Any) -> bool:
     """True for a path that can only be read or written once, in order."""
     path = local_path(source) or ""
-    is_special = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
-    return is_special or path.startswith(_DESCRIPTOR_PATHS)
+    if portable.is_opaque(path) or path.startswith(_DESCRIPTOR_PATHS):
+        return True
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
+def on_disk(source: Any) -> str:
+    """Its path, if the system may be asked what is there; or else the empty one."""
+    path = local_path(source) or ""
+    return "" if portable.is_opaque(path) else path
 
 
 def plain_size(source: Any) -> int | None:
     """The size of an uncompressed local file; None for anything else."""
-    path = local_path(source) or ""
+    path = on_disk(source)
     return os.path.getsize(path) if os.path.isfile(path) and not compression_of(path) else None
 
 
 def opened(path: FilePath, mode: str, compression: str = "") -> IO[bytes]:
     local = local_path(path)
     if local is not None and not compression:
-        return open(local, mode)
+        return portable.open_bytes(local, mode)
     import smart_open
 
     try:
@@ -77,7 +86,7 @@ def opened(path: FilePath, mode: str, compression: str = "") -> IO[bytes]:
 def exists(path: FilePath) -> bool:
     """A remote file that cannot be reached is an error, and not absent."""
     if (local := local_path(path)) is not None:
-        return os.path.exists(local)
+        return portable.is_opaque(local) or os.path.exists(local)
     try:
         opened(path, "rb").close()
     except FileNotFoundError:
@@ -102,7 +111,7 @@ def files_under(path: FilePath) -> list[Any]:
             elif (real := os.path.realpath(child)) not in above:  # links can form a loop
                 yield from walk(child, above | {real})
 
-    local = local_path(path) or ""
+    local = on_disk(path)
     return (
         list(walk(local, frozenset([os.path.realpath(local)]))) if os.path.isdir(local) else [path]
     )

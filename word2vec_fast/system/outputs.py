@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
-from word2vec_fast.system import files
+from word2vec_fast.system import files, portable
 from word2vec_fast.system.files import FilePath
 
 
@@ -27,12 +27,13 @@ class Undelivered(OSError):
 
 def _target(path: FilePath) -> str | None:
     local = files.local_path(path)
-    return None if local is None else os.path.realpath(local)
+    return local if local is None or portable.is_opaque(local) else os.path.realpath(local)
 
 
 def _is_same(first: FilePath, second: FilePath) -> bool:
     paths = [_target(path) or os.fspath(path) for path in (first, second)]
-    return paths[0] == paths[1] or (all(map(os.path.exists, paths)) and os.path.samefile(*paths))
+    do_exist = all(os.path.exists(files.on_disk(path)) for path in paths)
+    return paths[0] == paths[1] or (do_exist and os.path.samefile(*paths))
 
 
 def _new_file(folder: str, mode: int = 0o600, suffix: str = ".tmp") -> str:
@@ -46,7 +47,7 @@ def _temporary_for(path: FilePath) -> str:
     if (target := _target(path)) is None:
         return _new_file(tempfile.gettempdir())
     folder, name = os.path.dirname(target), os.fspath(path)
-    if os.path.isdir(target) or name.endswith(("/", "/.")):
+    if os.path.isdir(target) or os.path.basename(name) in ("", "."):
         raise IsADirectoryError(errno.EISDIR, "the output is a folder", name)
     if not os.path.isdir(folder):
         raise FileNotFoundError(errno.ENOENT, "the output folder does not exist", folder)
@@ -87,7 +88,7 @@ def check_writable(path: FilePath, other_files: Iterable[FilePath] = ()) -> None
             f"{files.name_of(path)} is also an input or another output; write to a different file"
         )
     if is_pipe:
-        if not os.access(files.local_path(path) or "", os.W_OK):
+        if (local := files.on_disk(path)) and not os.access(local, os.W_OK):
             raise PermissionError(errno.EACCES, "the output cannot be written", os.fspath(path))
         return
     if _target(path) is None:
@@ -108,7 +109,7 @@ def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:
     if target and os.path.exists(target):
         old, new = os.stat(target), os.stat(temporary)
         mode = old.st_mode
-        with open(temporary, "rb") as written:  # a power cut must leave one of them whole
+        with open(temporary, "r+b") as written:  # a power cut must leave one of them whole
             os.fsync(written.fileno())
         try:
             if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
@@ -118,8 +119,8 @@ def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:
     if target and can_rename:
         with contextlib.suppress(OSError):  # some file systems have no modes
             os.chmod(temporary, mode)
-        shutil.move(temporary, target, shutil.copyfile)  # it copies onto a mounted file
-        return
+        with contextlib.suppress(OSError):  # a mounted file, or one that another program holds
+            return portable.replace(temporary, target)
     with open(temporary, "rb") as source, files.opened(path, "ab" if append else "wb") as out:
         shutil.copyfileobj(source, out)
     os.remove(temporary)

@@ -1,12 +1,12 @@
 """When each row of the ranks' replicas is merged, and how it travels."""
 
 import math
-import os
 from typing import Any
 
 import numpy as np
 
 from word2vec_fast.kernels._copies import Replica
+from word2vec_fast.kernels._machine import yield_thread
 from word2vec_fast.training import merging
 from word2vec_fast.training.tuning import (
     FEW_RANKS,
@@ -80,7 +80,7 @@ class Exchange:
 
         request = self._comm.Iallreduce(MPI.IN_PLACE, values, operation)
         while not request.Test():
-            os.sched_yield()  # MPI's own wait spins, which starves ranks that share the core
+            yield_thread()  # MPI's own wait spins, which starves ranks that share the core
         return values
 
 

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Builds the wheel with a Windows Python under Wine, installs it, and runs the tests there.
+# Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+for tool in wine micromamba; do
+    command -v $tool > /dev/null || { echo "$tool is needed; see docs/development.md"; exit 1; }
+done
+
+home=$PWD/build/windows
+export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml="
+export LC_ALL=C.UTF-8 # Wine's encoding of file names; Python's code page stays 1252
+# Under Wine, Python needs a valid standard input and output.
+python() { : | wine "$home/python/python.exe" "$@" 2>&1 | cat; }
+
+if [ ! -e "$home/ready" ]; then
+    rm -rf "$home" && mkdir -p "$WINEPREFIX"
+    micromamba create --yes --quiet --platform win-64 --prefix "$home/python" -c conda-forge python=3.12
+    rm "$home/python/DLLs/_wmi.pyd" # it hangs under Wine
+    wine winecfg -v win10
+    python -m ensurepip
+    touch "$home/ready"
+fi
+
+# A copy, so that the tests import the installed wheel.
+rm -rf "$home/source" "$home/wheels" && mkdir "$home/source"
+git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t "$home/source"
+cd "$home/source"
+python -m pip wheel --quiet --no-deps --wheel-dir ../wheels .
+rm -r word2vec_fast
+wheel=$(echo ../wheels/*.whl)
+# Later versions of safetensors need a library that Wine 8 lacks.
+python -m pip install --quiet --no-compile --no-warn-script-location \
+    "$wheel[test,plot,sklearn]" safetensors==0.4.3 gensim==4.4.0 POT
+python -m pip install --quiet --force-reinstall --no-deps --no-warn-script-location "$wheel"
+python -m pytest "$@"

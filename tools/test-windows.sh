@@ -8,15 +8,15 @@ for tool in wine micromamba; do
 done
 
 home=$PWD/build/windows
-export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml="
+export WINEPREFIX=$home/wine WINEDEBUG=-all WINEDLLOVERRIDES="ucrtbase=n,b;mscoree,mshtml,winedbg.exe="
 export LC_ALL=C.UTF-8 # Wine's encoding of file names; Python's code page stays 1252
 # Under Wine, Python needs a valid standard input and output.
 python() { : | wine "$home/python/python.exe" "$@" 2>&1 | cat; }
 
 if [ ! -e "$home/ready" ]; then
     rm -rf "$home" && mkdir -p "$WINEPREFIX"
-    micromamba create --yes --quiet --platform win-64 --prefix "$home/python" -c conda-forge python=3.12
-    rm "$home/python/DLLs/_wmi.pyd" # it hangs under Wine
+    # Later versions call parts of Windows that Wine 8 lacks.
+    micromamba create --yes --quiet --platform win-64 --prefix "$home/python" -c conda-forge python=3.11
     wine winecfg -v win10
     python -m ensurepip
     touch "$home/ready"

@@ -13,7 +13,7 @@ from setuptools.command.build_ext import build_ext
 PACKAGE = Path("word2vec_fast")
 PLATFORM = sysconfig.get_platform()
 IS_X86 = PLATFORM.endswith(("x86_64", "amd64", "universal2"))
-VECTORISED = [PACKAGE / "_inner.pyx", PACKAGE / "kernels" / "_search.pyx"]
+VECTORISED = ["_inner", "_search", "_products", "_glove", "_topics"]
 X86_FLAGS = {
     "avx2": ["-mavx2", "-mfma", "-mprfchw"],
     "avx512": ["-mavx512f", "-mfma", "-mprfchw"],
@@ -41,14 +41,15 @@ class BuildWithZig(build_ext):
     def build_extension(self, module):
         target = Path(self.get_ext_fullpath(module.name))
         target.parent.mkdir(parents=True, exist_ok=True)
+        python = Path(os.environ.get("WINDOWS_PYTHON", sys.base_prefix))  # set to cross-compile
         name = f"python{sysconfig.get_config_var('py_version_nodot')}"
         is_free_threaded = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
         machine = "aarch64" if PLATFORM.endswith("arm64") else "x86_64"
         command = [sys.executable, "-m", "ziglang", "cc", "-target", f"{machine}-windows-gnu"]
         command += ["-shared", "-s", "-DNDEBUG", *["-DPy_GIL_DISABLED=1"] * is_free_threaded]
-        command += [f"-I{folder}" for folder in module.include_dirs + self.include_dirs]
+        command += [f"-I{folder}" for folder in [*module.include_dirs, python / "include"]]
         command += [*module.extra_compile_args, *module.sources, "-o", target]
-        command += [Path(sys.base_prefix, "libs", f"{name}{'t' * is_free_threaded}.lib")]
+        command += [python / "libs" / f"{name}{'t' * is_free_threaded}.lib"]
         command += [f"-Wl,--out-implib,{Path(self.build_lib).parent / module.name}.lib"]
         subprocess.run(command, check=True)
 
@@ -75,9 +76,9 @@ def extension(name, source, flags=()):
 def builds_of(source):
     """A vectorised module is built for each instruction set, with its name as a suffix."""
     name = ".".join(source.with_suffix("").parts)
-    if source not in VECTORISED or ONLY in (None, "baseline"):
+    if source.stem not in VECTORISED or ONLY in (None, "baseline"):
         yield extension(name, source)
-    for suffix, flags in X86_FLAGS.items() if source in VECTORISED and IS_X86 else ():
+    for suffix, flags in X86_FLAGS.items() if source.stem in VECTORISED and IS_X86 else ():
         if ONLY in (None, suffix):
             renamed = BUILD / f"{source.stem}_{suffix}.pyx"
             if not renamed.exists():
@@ -112,6 +113,6 @@ def modules():
 if __name__ == "__main__":  # Cython's processes import this file where they do not fork
     setup(
         ext_modules=modules(),
-        cmdclass={"build_ext": BuildWithZig} if sys.platform == "win32" else {},
+        cmdclass={"build_ext": BuildWithZig} if PLATFORM.startswith("win") else {},
         options={"build_ext": {"parallel": os.cpu_count()}},
     )

@@ -325,6 +325,6 @@ def test_cosines_and_best_rows(instruction_set, shape):
     np.testing.assert_allclose(
         scores, matrix @ matrix[0] / np.linalg.norm(matrix, axis=1), atol=1e-5
     )
-    best, rows = np.full((1, 5), -np.inf, np.float32), np.full((1, 5), -1)
-    loops.keep_best(scores[None], 0, best, rows)
+    (best := loops.Best(1, 5)).add(scores[None], np.zeros(1, np.int64), 0)
+    rows = best.lists[1]
     assert rows[rows >= 0].tolist() == np.argsort(-scores)[:5].tolist()

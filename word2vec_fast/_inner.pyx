@@ -289,7 +289,7 @@ cdef class Worker:
                 n_rows += 1
         self.bag_sizes[bag] = n_rows
         cdef float scale = <float>1 / n_rows if self.mean else 1
-        pool(self.bag_hidden[bag], rows, n_rows, scale, self.width, False)
+        pool(self.bag_hidden[bag], rows, n_rows, scale, self.width, False, NULL)
 
     cdef inline unrolled settle_bag(self, Py_ssize_t bag) noexcept nogil:
         """Each row of a mean gets the whole error, as in the C tool; rows of a sum share it."""
@@ -300,7 +300,7 @@ cdef class Worker:
         if not self.objective.learns:
             return
         if not self.has_locks:
-            pool(error, rows, n_rows, scale, self.width, True)
+            pool(error, rows, n_rows, scale, self.width, True, NULL)
             return
         for i in range(n_rows):
             lock = self.locks[index_of(self.inputs, rows[i])]

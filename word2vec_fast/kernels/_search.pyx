@@ -1,9 +1,14 @@
 """The loops behind similarity queries, built once for each instruction set."""
 
+cimport cython
 from libc.math cimport INFINITY, sqrtf
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from word2vec_fast.kernels.simd cimport LANES, SLOT, load, splat, store_sums, unrolled, vec
+from word2vec_fast.kernels.simd cimport (
+    LANES, SLOT, load, reached, smaller, splat, store_sums, trailing_zeros, unrolled, vec,
+)
+
+import numpy as np
 
 from word2vec_fast.kernels.checks import check_indices
 
@@ -58,36 +63,105 @@ cdef inline bint any_above(const float* scores, float bar) noexcept nogil:
     return found
 
 
-def keep_best(
-    const float[:, ::1] scores not None,
-    int64_t first_row,
-    float[:, ::1] best_scores not None,
-    int64_t[:, ::1] best_rows not None,
-):
-    """Insert each query's scores for rows first_row... into its falling list of the best."""
-    cdef Py_ssize_t query, group, k, place, n = scores.shape[1], last = best_scores.shape[1] - 1
-    cdef const float* row
-    cdef float* best
-    if (
-        not scores.shape[0] == best_scores.shape[0] == best_rows.shape[0]
-        or not 0 <= last == best_rows.shape[1] - 1
+cdef inline unrolled mark_reached(
+    uint64_t* marks, const float* scores, float bar, const float* bars
+) noexcept nogil:
+    """A bit for each of a group's scores that reaches `bar`, or its own one of `bars`."""
+    cdef Py_ssize_t k
+    marks[0] = 0
+    for k from 0 <= k < GROUP by LANES:
+        marks[0] |= <uint64_t>reached(
+            load(scores + k), smaller(splat(bar), load(bars + k)) if bars != NULL else splat(bar)
+        ) << k
+
+
+@cython.final
+cdef class Best:
+    """For each query, a falling list of its k best rows; the earlier row first on ties.
+
+    Query i never finds the rows barred[offsets[i]:offsets[i + 1]], which are in order.
+    Threads may work at once on different queries.
+    """
+
+    cdef float[:, ::1] best_scores
+    cdef int64_t[:, ::1] best_rows
+    cdef const int64_t[::1] offsets, barred
+    cdef float[::1] bars  # the last of each list, side by side
+    cdef Py_ssize_t n_queries, last
+
+    def __cinit__(self, Py_ssize_t n_queries, Py_ssize_t k, exclusions=None):
+        self.n_queries, self.last = n_queries, k - 1
+        self.best_scores = np.full((n_queries, k), -np.inf, np.float32)
+        self.best_rows = np.full((n_queries, k), -1, np.int64)
+        self.bars = np.full(n_queries, -np.inf if k else np.nan, np.float32)
+        self.offsets, self.barred = exclusions or (np.zeros(n_queries + 1, np.int64),) * 2
+        if self.offsets.shape[0] != n_queries + 1:
+            raise ValueError("the exclusions do not match the queries")
+        check_indices(self.offsets, self.barred.shape[0] + 1)
+
+    @property
+    def lists(self):
+        """(scores, rows), which end in -1 where there were too few."""
+        return self.best_scores.base, self.best_rows.base
+
+    cdef void offer(self, Py_ssize_t query, int64_t row, float score) noexcept nogil:
+        cdef float* scores = &self.best_scores[query, 0]
+        cdef int64_t* rows = &self.best_rows[query, 0]
+        cdef Py_ssize_t middle, place = self.last
+        cdef Py_ssize_t low = self.offsets[query], high = self.offsets[query + 1]
+        if score == scores[place] and row > rows[place]:
+            return
+        while low < high:
+            middle = (low + high) >> 1
+            if self.barred[middle] == row:
+                return
+            low, high = (middle + 1, high) if self.barred[middle] < row else (low, middle)
+        while place and (
+            scores[place - 1] < score or (scores[place - 1] == score and rows[place - 1] > row)
+        ):
+            scores[place], rows[place] = scores[place - 1], rows[place - 1]
+            place -= 1
+        scores[place], rows[place] = score, row
+        self.bars[query] = scores[self.last]
+
+    def add(
+        self, const float[:, ::1] scores not None, const int64_t[::1] queries not None,
+        int64_t first_row, const int64_t[::1] rows=None, bint both_ways=False,
     ):
-        raise ValueError("the lists do not match the queries")
-    with nogil:
-        for query in range(scores.shape[0] if n else 0):
-            row, best = &scores[query, 0], &best_scores[query, 0]
-            for group from 0 <= group < n by GROUP:
-                if group + GROUP <= n and not any_above(row + group, best[last]):
-                    continue
-                for k in range(group, min(group + GROUP, n)):
-                    if row[k] > best[last]:
-                        place = last
-                        while place and best[place - 1] < row[k]:
-                            best[place] = best[place - 1]
-                            best_rows[query, place] = best_rows[query, place - 1]
-                            place -= 1
-                        best[place] = row[k]
-                        best_rows[query, place] = first_row + k
+        """Offer scores[i, j] to queries[i] for rows[j], or without those for first_row + j.
+
+        With `both_ways`, the queries are the rows, so each score serves the other one too.
+        """
+        cdef Py_ssize_t i, j, group, query, n = scores.shape[1]
+        cdef const float* line
+        cdef const int64_t* row_of = &rows[0] if rows is not None and rows.shape[0] else NULL
+        cdef uint64_t marks
+        if scores.shape[0] != queries.shape[0] or (rows is not None and rows.shape[0] != n):
+            raise ValueError("the scores do not match the queries and rows")
+        for i in range(queries.shape[0]):
+            if not 0 <= queries[i] < self.n_queries:
+                raise ValueError("a query is out of range")
+        if both_ways and (rows is not None or not 0 <= first_row <= self.n_queries - n):
+            raise ValueError("the rows are not queries")
+        with nogil:
+            for i in range(scores.shape[0] if n else 0):
+                line, query = &scores[i, 0], queries[i]
+                for group from 0 <= group < n by GROUP:
+                    if group + GROUP > n:
+                        marks = (<uint64_t>1 << (n - group)) - 1
+                    elif both_ways:
+                        mark_reached(
+                            &marks, line + group, self.bars[query], &self.bars[first_row + group]
+                        )
+                    else:
+                        mark_reached(&marks, line + group, self.bars[query], NULL)
+                    while marks:
+                        j = group + trailing_zeros(marks)
+                        marks &= marks - 1
+                        if line[j] >= self.bars[query]:
+                            self.offer(query, row_of[j] if row_of else first_row + j, line[j])
+                        if both_ways and line[j] >= self.bars[first_row + j]:
+                            self.offer(first_row + j, query, line[j])
 
 
 def answer_analogies(

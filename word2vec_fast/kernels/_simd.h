@@ -66,14 +66,43 @@ static ALWAYS_INLINE vec if_less(vec a, vec b, vec then, vec otherwise) {
 #include <immintrin.h>
 #define smaller _mm512_min_ps
 #define larger _mm512_max_ps
+#define inverse_root _mm512_rsqrt14_ps
+#define reached(value, bar) _mm512_cmp_ps_mask(value, bar, _CMP_GE_OQ)
 #elif LANES == 8 && defined(__AVX__)
 #include <immintrin.h>
 #define smaller _mm256_min_ps
 #define larger _mm256_max_ps
+#define inverse_root _mm256_rsqrt_ps /* within 4e-4 */
+#define reached(value, bar) _mm256_movemask_ps(_mm256_cmp_ps(value, bar, _CMP_GE_OQ))
 #else
 static ALWAYS_INLINE vec smaller(vec a, vec b) { return if_less(a, b, a, b); }
 static ALWAYS_INLINE vec larger(vec a, vec b) { return if_less(b, a, a, b); }
+static ALWAYS_INLINE vec inverse_root(vec value) {
+    for (int i = 0; i < LANES; i++) value[i] = __builtin_sqrtf(value[i]);
+    return 1 / value;
+}
+/* A bit for each lane in which value >= bar. */
+static ALWAYS_INLINE unsigned reached(vec value, vec bar) {
+    lane_mask is_reached = value >= bar;
+    unsigned bits = 0;
+    for (int i = 0; i < LANES; i++) bits |= is_reached[i] & 1 << i;
+    return bits;
+}
 #endif
+
+static ALWAYS_INLINE vec load_integers(const int *from) {
+    return __builtin_convertvector((lane_mask)load((const float *)from), vec);
+}
+
+/* The sum of the lanes. */
+static ALWAYS_INLINE float total(vec value) {
+    typedef float four __attribute__((vector_size(16)));
+    four parts[LANES / 4], sum;
+    __builtin_memcpy(parts, &value, sizeof value);
+    sum = parts[0];
+    for (int i = 1; i < LANES / 4; i++) sum += parts[i];
+    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+}
 
 /* In each group of four lanes: a0+a1, a2+a3, b0+b1, b2+b3. */
 #define QUAD(i) i, i + 2, LANES + i, LANES + i + 2

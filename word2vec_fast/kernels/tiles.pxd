@@ -151,7 +151,7 @@ cdef inline void step_tile(
 
 cdef inline unrolled pool_blocks(
     float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t* at, Py_ssize_t width,
-    int n_vectors, bint spreads,
+    int n_vectors, bint spreads, const float* weights,
 ) noexcept nogil:
     """`pool` on as many blocks of `n_vectors` as fit from column `at`, which it moves on."""
     cdef vec held[13]
@@ -165,6 +165,8 @@ cdef inline unrolled pool_blocks(
             for v in range(n_vectors):
                 if spreads:
                     store(row + v * LANES, load(row + v * LANES) + held[v])
+                elif weights != NULL:
+                    held[v] += load(row + v * LANES) * splat(weights[i])
                 else:
                     held[v] += load(row + v * LANES)
         for v in range(n_vectors):
@@ -174,15 +176,19 @@ cdef inline unrolled pool_blocks(
 
 
 cdef inline unrolled pool(
-    float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t width, bint spreads
+    float* vector, float** rows, Py_ssize_t n_rows, float scale, Py_ssize_t width, bint spreads,
+    const float* weights,
 ) noexcept nogil:
-    """vector = scale * sum(rows); or with `spreads`, rows[i] += scale * vector and vector = 0."""
+    """vector = scale * sum(rows), each with its weight unless those are NULL.
+
+    Or with `spreads`, rows[i] += scale * vector and vector = 0.
+    """
     # 13 vectors are as many as AVX2's registers hold.
     cdef Py_ssize_t k = 0
-    pool_blocks(vector, rows, n_rows, scale, &k, width, 13, spreads)
-    pool_blocks(vector, rows, n_rows, scale, &k, width, 7, spreads)
-    pool_blocks(vector, rows, n_rows, scale, &k, width, 3, spreads)
-    pool_blocks(vector, rows, n_rows, scale, &k, width, 1, spreads)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 13, spreads, weights)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 7, spreads, weights)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 3, spreads, weights)
+    pool_blocks(vector, rows, n_rows, scale, &k, width, 1, spreads, weights)
 
 
 cdef inline unrolled add_scaled(

@@ -16,6 +16,6 @@ def word_classes(matrix: np.ndarray, n_classes: int) -> np.ndarray:
     for _ in range(_ROUNDS):
         alive, compact = np.unique(classes, return_inverse=True)
         members = sparse.csr_array((np.ones(len(rows), np.float32), (compact, rows)))
-        _, nearest = search.nearest(members @ matrix, matrix, 1)
+        _, nearest = search.nearest(members @ matrix, matrix, search.Task(k=1))
         classes = alive[nearest[:, 0]]
     return classes

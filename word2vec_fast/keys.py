@@ -110,3 +110,8 @@ def pack(keys: Sequence[Key]) -> PackedWords:
 
 def unpack(words: PackedWords) -> list[Key]:
     return _text.unpack_keys(words, _unpack_other)
+
+
+def unpack_integers(words: PackedWords) -> np.ndarray:
+    """Of keys that are all 64-bit integers, without an object for each."""
+    return words[0][: words[1][-1]].reshape(-1, 9)[:, 1:].copy().view("<i8").ravel()

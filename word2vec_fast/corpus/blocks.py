@@ -11,6 +11,7 @@ import numpy as np
 
 from word2vec_fast import keys
 from word2vec_fast.kernels import _text
+from word2vec_fast.kernels._table import select
 from word2vec_fast.system import text
 from word2vec_fast.system.threads import ordered_map
 
@@ -34,15 +35,42 @@ def text_blocks(texts: Iterable[bytes], name: str, workers: int) -> Iterator[Blo
     return ordered_map(split, texts, workers)
 
 
-def integer_blocks(values: np.ndarray, ends: np.ndarray, workers: int) -> Iterator[Block]:
+def integer_blocks(
+    values: np.ndarray, ends: np.ndarray, workers: int, names: keys.PackedWords | None = None
+) -> Iterator[Block]:
+    """The values are the keys, or with `names` their places among those."""
+    size = max(BLOCK_TOKENS, len(names[1]) if names else 0)  # each block reads all the names
+
     def split(start: int) -> Block:
-        stop = start + BLOCK_TOKENS
+        stop = start + size
         first, last = np.searchsorted(ends, [start or -1, stop], side="right")
         block = np.ascontiguousarray(values[start:stop], np.int64)
         ids, table = _text.split_integers(block, ends[first:last] - start)
-        return Block(ids, table.words, table.counts)
+        words = select(names, keys.unpack_integers(table.words)) if names else table.words
+        return Block(ids, words, table.counts)
 
-    return ordered_map(split, range(0, len(values), BLOCK_TOKENS), workers)
+    return ordered_map(split, range(0, len(values) or len(ends[:1]), size), workers)
+
+
+def without_blank_lines(blocks: Iterable[Block]) -> Iterator[Block]:
+    previous = BREAK
+    for block in filter(lambda block: len(block.ids), blocks):
+        yield block._replace(ids=without_empty_sentences(block.ids, previous))
+        previous = block.ids[-1]
+
+
+def without_empty_sentences(ids: np.ndarray, previous: int) -> np.ndarray:
+    """`previous` is the id before these."""
+    is_break = ids == BREAK
+    ends_nothing = is_break & np.append(previous == BREAK, is_break[:-1])
+    return np.delete(ids, np.flatnonzero(ends_nothing)) if ends_nothing.any() else ids
+
+
+def require_text(block: Block, purpose: str) -> None:
+    spelt, offsets = block.words
+    if not spelt[: offsets[-1]].all():
+        word = next(w for w in keys.unpack(block.words) if not keys.pack([w])[0].all())
+        raise TypeError(f"{purpose} text, and {word!r:.60} is not")
 
 
 def _as_list(sentence: Any, number: int) -> list[Any]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from word2vec_fast import keys
-from word2vec_fast.corpus.blocks import BREAK, Block
+from word2vec_fast.corpus.blocks import BREAK, Block, without_empty_sentences
 from word2vec_fast.kernels import _table, _text
 from word2vec_fast.system.spool import Spool
 
@@ -44,11 +44,8 @@ class EncodedCorpus:
         for ids in encoded_blocks:
             if not len(ids):
                 continue
-            is_break = ids == BREAK
-            self.n_words += len(ids) - int(np.count_nonzero(is_break))
-            ends_nothing = is_break & np.append(previous == BREAK, is_break[:-1])
-            previous = ids[-1]
-            ids = np.delete(ids, np.flatnonzero(ends_nothing)) if ends_nothing.any() else ids
+            self.n_words += int(np.count_nonzero(ids != BREAK))
+            ids, previous = without_empty_sentences(ids, previous), ids[-1]
             self._spool.append(ids)
             self.checksum = zlib.crc32(ids.data, self.checksum)
             self.length += len(ids)

@@ -1,6 +1,7 @@
 """Corpora that are read on the compiled path. Each is also an iterable of sentences."""
 
 import io
+import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from word2vec_fast.corpus.blocks import BREAK, Block, integer_blocks, sentences_of, text_blocks
+from word2vec_fast.corpus.normalizing import normalized, normalized_lines, normalized_text
 from word2vec_fast.keys import Key
 from word2vec_fast.system import files, text
+from word2vec_fast.system.threads import ordered_map
 
 
 class LineSentence:
@@ -26,7 +29,11 @@ class LineSentence:
         Read only this many lines of a file.
     encoding, unicode_errors
         How the text is decoded.
+    normalize
+        Lower-case the text, and split it at punctuation and symbols.
     """
+
+    normalize = False
 
     def __init__(
         self,
@@ -36,12 +43,13 @@ class LineSentence:
         *,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
+        normalize: bool = False,
     ) -> None:
         if max_sentence_length is not None and max_sentence_length < 1:
             raise ValueError(f"max_sentence_length must be positive, not {max_sentence_length}")
         self.source = source
         self.max_sentence_length = max_sentence_length
-        self.limit = limit
+        self.limit, self.normalize = limit, normalize
         self.decoding = text.Decoding(encoding, unicode_errors)
 
     def __repr__(self) -> str:
@@ -71,6 +79,7 @@ class LineSentence:
         if self.limit is not None:
             texts = _first_lines(texts, self.limit)
         blocks = text_blocks(self._with_line_ends(texts), name, workers)
+        blocks = ordered_map(normalized, blocks, workers) if self.normalize else blocks
         return _cut_long(blocks, self.max_sentence_length) if self.max_sentence_length else blocks
 
     def _with_line_ends(self, texts: Iterator[bytes]) -> Iterator[bytes]:
@@ -90,8 +99,8 @@ class Text8Corpus(LineSentence):
         A path or an open file.
     max_sentence_length
         The tokens in each sentence.
-    encoding, unicode_errors
-        How the text is decoded.
+    encoding, unicode_errors, normalize
+        As for `LineSentence`.
     """
 
     def __init__(
@@ -101,15 +110,36 @@ class Text8Corpus(LineSentence):
         *,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
+        normalize: bool = False,
     ) -> None:
         super().__init__(
             fname, max_sentence_length, encoding=encoding, unicode_errors=unicode_errors
         )
-        self.fname = fname
+        self.fname, self.normalize = fname, normalize
 
     def _with_line_ends(self, texts: Iterator[bytes]) -> Iterator[bytes]:
         yield from (block.replace(b"\n", b" ") for block in texts)
         yield b"\n"
+
+
+class RawTexts:
+    """Strings as sentences, normalised."""
+
+    def __init__(self, texts: list[str]) -> None:
+        self._texts = texts
+
+    def __iter__(self) -> Iterator[list[Key]]:
+        return (normalized_text(string).split() for string in self._texts)
+
+    def _blocks(self, workers: int) -> Iterator[Block]:
+        ends = np.cumsum([len(string) + 1 for string in self._texts]) // text.BLOCK_BYTES
+        bounds = [0, *np.flatnonzero(np.diff(ends)) + 1, len(ends)]
+
+        def split(span: tuple[int, int]) -> Block:
+            lines = "".join(s.replace("\n", " ") + "\n" for s in self._texts[slice(*span)])
+            return normalized_lines(lines)
+
+        return ordered_map(split, itertools.pairwise(bounds), workers)
 
 
 class IdSentences:

@@ -1,5 +1,6 @@
 """What a caller passed as a corpus, and how often it can be read."""
 
+import dataclasses
 import inspect
 import itertools
 import os
@@ -9,10 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from word2vec_fast.corpus import readers
-from word2vec_fast.corpus.blocks import Block, sentence_blocks
+from word2vec_fast.corpus import readers, tables
+from word2vec_fast.corpus.blocks import Block, sentence_blocks, without_blank_lines
+from word2vec_fast.corpus.normalizing import normalized
 from word2vec_fast.system import files, text
 from word2vec_fast.system.spool import Spool
+from word2vec_fast.system.threads import ordered_map
 
 Sentences: TypeAlias = Iterable[Iterable[Any]] | np.ndarray
 CorpusFile: TypeAlias = files.Source | Sequence[files.Source]
@@ -33,6 +36,31 @@ class Source:
         given = getattr(self.reader or self.origin, "input_files", ())
         names = (file if files.is_path(file) else getattr(file, "name", None) for file in given)
         return [name for name in names if isinstance(name, str | os.PathLike)]
+
+    def documents(self) -> Iterator[Block]:
+        """The blocks of the sentences that iterating gives, so without a file's blank lines."""
+        return without_blank_lines(self.blocks()) if self.reader else self.blocks()
+
+    def normalized(self, is_wanted: int, workers: int) -> "Source":
+        if not is_wanted:
+            return self
+        if isinstance(self.origin, Derived):
+            raise ValueError(
+                "normalize=True would split the phrases again; give it to the reader that they "
+                "are joined in: phrases[LineSentence(path, normalize=True)]"
+            )
+        return dataclasses.replace(
+            self, blocks=lambda: ordered_map(normalized, self.blocks(), workers)
+        )
+
+
+class Derived:
+    """A corpus that is made from another, and that can do so block by block."""
+
+    _corpus: Any
+
+    def _derive(self, blocks: Iterator[Block]) -> Iterator[Block]:
+        raise NotImplementedError
 
 
 def open_source(
@@ -60,8 +88,19 @@ def open_source(
             ids, lengths = sentences.compressed(), sentences.count(axis=1)
         walks = readers.IdSentences(ids, np.append(0, np.cumsum(lengths)))
         return Source(lambda: walks._blocks(workers), sentences)
-    if type(sentences) is readers.IdSentences:
+    if type(sentences) in (readers.IdSentences, readers.RawTexts, tables.Sessions):
         return Source(lambda: sentences._blocks(workers), sentences)
+    tables.refuse_frame(sentences)
+    if tables.is_arrow_column(sentences):
+        return Source(lambda: tables.list_blocks(sentences, workers), sentences)
+    if isinstance(sentences, Derived):
+        inner = open_source(sentences._corpus, None, workers=workers)
+        return dataclasses.replace(
+            inner,
+            blocks=lambda: sentences._derive(inner.documents()),
+            origin=sentences,
+            reader=None,
+        )
     is_iterator = isinstance(sentences, Iterator)
     if is_iterator and inspect.isfunction(type(sentences).__next__):
         return Source(_fresh_or_replayed(sentences), sentences, is_one_shot=True, may_change=True)

@@ -10,6 +10,8 @@ from word2vec_fast.kernels._table cimport BREAK, PADDING, Packed, WordTable, add
 
 import numpy as np
 
+from word2vec_fast.kernels.checks import check_indices
+
 cdef enum:
     RECENT_INTEGERS = 1 << 15  # looked up by their low bits, which is faster than hashing
     SHORT_WORD = 64  # bytes
@@ -145,6 +147,30 @@ def translate(const int32_t[::1] ids not None, const int32_t[::1] new_id not Non
             out[n] = new_id[ids[i]] if 0 <= ids[i] < new_id.shape[0] else BREAK
             n += out[n] >= BREAK
     return out.base[:n]
+
+
+def expand(const int32_t[::1] ids not None, const int32_t[::1] parts not None, Py_ssize_t n_words):
+    """Replace id i by sentence i of `parts`, which may be empty. Returns (ids, their counts)."""
+    cdef const int64_t[::1] starts = np.flatnonzero(np.append(BREAK, parts) == BREAK)
+    cdef Py_ssize_t i, at, n = 0
+    check_indices(np.add(ids, 1), starts.shape[0])
+    check_indices(np.add(parts, 1), n_words + 1)
+    for i in range(ids.shape[0]):
+        n += 1 if ids[i] == BREAK else starts[ids[i] + 1] - starts[ids[i]] - 1
+    cdef int32_t[::1] out = np.empty(n, np.int32)
+    cdef int64_t[::1] counts = np.zeros(n_words, np.int64)
+    with nogil:
+        n = 0
+        for i in range(ids.shape[0]):
+            if ids[i] == BREAK:
+                out[n] = BREAK
+                n += 1
+                continue
+            for at in range(starts[ids[i]], starts[ids[i] + 1] - 1):
+                out[n] = parts[at]
+                counts[parts[at]] += 1
+                n += 1
+    return out.base, counts.base
 
 
 def cut_pieces(const int32_t[::1] ids not None, Py_ssize_t size):

@@ -38,7 +38,7 @@ _INTEGER_RANGES = {
 _LOWEST_REALS = {"alpha": 0, "min_alpha": 0, "sample": 0, "ns_exponent": -math.inf}
 _SWITCHES = (
     *("sg", "hs", "cbow_mean", "sorted_vocab", "compute_loss", "shrink_windows"),
-    *("exact", "deterministic", "softmax", "progress"),
+    *("exact", "deterministic", "softmax", "progress", "normalize", "keep_rare_counts"),
 )
 _UNSET = {"sample": 0.0, "max_vocab_size": None}  # gensim takes None and 0 alike for these
 _OPTIONAL = ("alpha", "min_alpha", "max_vocab_size", "max_final_vocab", "seed", "progress")
@@ -61,6 +61,12 @@ def checked_real(name: str, value: Any, low: float) -> float:
         bar = f" and at least {low}" if math.isfinite(low) else ""
         raise ValueError(f"{named(name)} must be finite{bar}, not {value}")
     return float(value)
+
+
+def checked_workers(value: Any) -> int:
+    if not (workers := checked_integer("workers", value, -1, MAX_WORKERS)):
+        raise ValueError(f"{named('workers')} must be positive, or -1 for every usable CPU, not 0")
+    return workers
 
 
 def _checked_reach(sides: Any) -> tuple[int, ...]:
@@ -100,7 +106,9 @@ class Options:
     progress: int | None = None
     encoding: str = "utf-8"
     unicode_errors: str = "strict"
+    normalize: int = 0
     sentence_break: str | None = None
+    keep_rare_counts: int = 0
     # Accepted for gensim programs; they change nothing.
     batch_words: int = 10000
     null_word: int = 0
@@ -123,8 +131,7 @@ class Options:
             elif name in _SWITCHES:
                 value = checked_integer(name, value, 0, 1)
             object.__setattr__(self, name, value)
-        if self.workers == 0:
-            raise ValueError("workers must be positive, or -1 for every usable CPU, not 0")
+        checked_workers(self.workers)
         Decoding(self.encoding, self.unicode_errors)
 
     def changed(self, values: dict[str, Any]) -> Self:

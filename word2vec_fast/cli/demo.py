@@ -22,11 +22,11 @@ def standard_library_paragraphs() -> Iterator[list[str]]:
                 yield [word.lower() for word in _WORD.findall(paragraph)]
 
 
-def run(corpus: str | None, output: str) -> None:
+def run(corpus: str | None, output: str, normalize: bool) -> None:
     outputs.check_writable(output, files.files_under(corpus) if corpus else [])
     print(f"Training skip-gram on {corpus or 'the source of the Python standard library'}")
     sentences, epochs = (None, 5) if corpus else (standard_library_paragraphs(), 15)
-    model = Word2Vec(sentences, corpus, sg=1, epochs=epochs, progress=True)
+    model = Word2Vec(sentences, corpus, sg=1, epochs=epochs, progress=True, normalize=normalize)
     outputs.write_or_keep(output, lambda path: model.wv.save_word2vec_format(path, binary=True))
     print(
         f"{model.corpus_total_words:,} words, {epochs} epochs, {model.total_train_time:.1f} s. "

@@ -3,17 +3,20 @@
 import argparse
 import json
 import os
+import sys
 import warnings
 from typing import Any
 
 from word2vec_fast import __version__, plotting
 from word2vec_fast.cli.console import command
+from word2vec_fast.extras import needed
 from word2vec_fast.formats.questions import is_analogy_set
 from word2vec_fast.system import files, outputs, text
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 from word2vec_fast.vectors.loading import load_vectors
 
 _FORMAT_OF_SUFFIX = {".bin": "binary", ".txt": "text", ".vec": "text", ".safetensors": "native"}
+_TABLE_OF_SUFFIX = {".parquet": "parquet", ".jsonl": "jsonl"}
 
 
 def _vectors(given: argparse.Namespace) -> KeyedVectors:
@@ -23,7 +26,7 @@ def _vectors(given: argparse.Namespace) -> KeyedVectors:
 def _demo(given: argparse.Namespace) -> None:
     from word2vec_fast.cli import demo
 
-    demo.run(given.corpus, given.output)
+    demo.run(given.corpus, given.output, given.normalize)
 
 
 def _similar(given: argparse.Namespace) -> None:
@@ -34,6 +37,28 @@ def _similar(given: argparse.Namespace) -> None:
     for word, neighbours in zip(given.words, found, strict=True):
         lines = [word, *(f"  {score:6.3f}  {key}" for key, score in neighbours)]
         print(*map(text.printable, lines), sep="\n")
+
+
+def _neighbours(given: argparse.Namespace) -> None:
+    from word2vec_fast.formats import neighbour_tables
+
+    is_parquet = _format(given, _TABLE_OF_SUFFIX) == "parquet"
+    if is_parquet:
+        needed("pyarrow.parquet", "tables")
+    outputs.check_writable(given.output, [given.file])
+    vectors = load_vectors(
+        given.file, given.limit, text.RAW_BYTES.errors, key_type=int if given.integer_keys else None
+    )
+    found = vectors.neighbours(
+        topn=given.topn,
+        approximate=given.approximate,
+        workers=given.workers,
+        progress=given.progress,
+    )
+    write = neighbour_tables.write_parquet if is_parquet else neighbour_tables.write_json_lines
+    outputs.write_or_keep(given.output, lambda path: write(path, vectors.index_to_key, *found))
+    if given.approximate:
+        print(f"recall on a sample: {found.recall:.3f}", file=sys.stderr)
 
 
 def _scores(vectors: KeyedVectors, path: str, given: argparse.Namespace) -> dict[str, Any]:
@@ -70,11 +95,15 @@ def _evaluate(given: argparse.Namespace) -> None:
         )
 
 
-def _convert(given: argparse.Namespace) -> None:
+def _format(given: argparse.Namespace, of_suffix: dict[str, str]) -> str:
     suffix = os.path.splitext(given.output.removesuffix(files.compression_of(given.output)))[1]
-    target = given.to or _FORMAT_OF_SUFFIX.get(suffix)
-    if target is None:
-        raise ValueError(f"pass --to, or end the output's name in {', '.join(_FORMAT_OF_SUFFIX)}")
+    if not (target := given.to or of_suffix.get(suffix)):
+        raise ValueError(f"pass --to, or end the output's name in {', '.join(of_suffix)}")
+    return target
+
+
+def _convert(given: argparse.Namespace) -> None:
+    target = _format(given, _FORMAT_OF_SUFFIX)
     outputs.check_writable(given.output, [given.file])
     if target == "native":
         _vectors(given).save(given.output)
@@ -119,6 +148,15 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument("--limit", type=_positive, help="read only this many vectors")
         if name in ("similar", "evaluate"):
             sub.add_argument("--json", action="store_true", help="print one JSON object")
+        if name in ("demo", "train"):
+            sub.add_argument(
+                "--normalize", action="store_true", help="lower-case, and split at punctuation"
+            )
+        if name in ("neighbours", "train"):
+            sub.add_argument("--workers", type=_positive, default=-1, help="default: every CPU")
+            sub.add_argument(
+                "--progress", action=argparse.BooleanOptionalAction, help="default: in a terminal"
+            )
         return sub
 
     sub = add("demo", _demo, "train on a corpus and show some neighbours")
@@ -128,6 +166,13 @@ def _parser() -> argparse.ArgumentParser:
     sub = add("similar", _similar, "list the nearest neighbours of each word")
     sub.add_argument("words", metavar="WORD", nargs="+")
     sub.add_argument("--topn", type=_positive, default=10, help="default: %(default)s")
+
+    sub = add("neighbours", _neighbours, "write a table of every key's nearest neighbours")
+    sub.add_argument("--output", required=True, help=f"named {', '.join(_TABLE_OF_SUFFIX)}")
+    sub.add_argument("--to", choices=_TABLE_OF_SUFFIX.values(), help="whatever the name")
+    sub.add_argument("--topn", type=_positive, default=10, help="default: %(default)s")
+    sub.add_argument("--approximate", action="store_true", help="faster, at a recall of 0.95")
+    sub.add_argument("--integer-keys", action="store_true", help="for a file that spells them")
 
     sub = add("evaluate", _evaluate, "score vectors on analogies or word pairs")
     sub.add_argument("sets", metavar="SET", nargs="+")

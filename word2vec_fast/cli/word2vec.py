@@ -18,9 +18,9 @@ from word2vec_fast.models.fasttext import FastText
 from word2vec_fast.models.running import CHECKPOINT_SECONDS
 from word2vec_fast.models.word2vec import Word2Vec
 from word2vec_fast.options import checked_integer, checked_real
+from word2vec_fast.progress import Report
 from word2vec_fast.system import files, outputs, text
 from word2vec_fast.training import distributed
-from word2vec_fast.training.progress import Report
 from word2vec_fast.training.ranks import ranks_of
 from word2vec_fast.training.trainable import NO_WORD_STREAM, fill_at_random
 from word2vec_fast.training.trainer import NothingTrained
@@ -47,6 +47,7 @@ FLAGS = [
     Flag("-seed", int, 1, "the seed of every random draw"),
     Flag("-exact", switch, 0, "follow the C tool's procedure, which is slower"),
     Flag("-deterministic", switch, 0, "the same bits from the same seed and -threads; slower"),
+    Flag("-normalize", switch, 0, "lower-case the text, and split it at punctuation"),
     Flag("-softmax", switch, 0, "use the full softmax, for small vocabularies"),
     Flag("-minn", int, None, "the shortest character n-gram (3 if only -maxn is given)"),
     Flag("-maxn", int, None, "the longest character n-gram (6 if only -minn is given)"),
@@ -67,7 +68,7 @@ OPTION_OF_FLAG = {
         f"-{name.replace('_', '-')}": name
         for name in (
             *("window", "sample", "hs", "negative", "min_count", "alpha", "seed", "exact"),
-            *("deterministic", "softmax", "bucket", "max_vocab_size"),
+            *("deterministic", "softmax", "bucket", "max_vocab_size", "normalize"),
         )
     },
 }

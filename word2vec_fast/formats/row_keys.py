@@ -22,9 +22,9 @@ class Doubles:
         return row if row < self._n_leading and key == f"{self._prefix}{row}" else -1
 
     def dropped_from(
-        self, keys: list[str], rows: np.ndarray, earlier: np.ndarray
+        self, keys: list[str], rows: np.ndarray, earlier: np.ndarray | None
     ) -> tuple[list[str], np.ndarray]:
-        """The next batch without them. `earlier` starts with the rows before it."""
+        """The next batch without them. `earlier` starts with the rows before it, if kept."""
         n_before = self._n_leading
         for key in keys if self._is_leading else ():
             self._prefix = key[:-1] if self._prefix is None else self._prefix
@@ -36,7 +36,9 @@ class Doubles:
             return keys, rows
         is_kept = np.ones(len(keys), bool)
         for i in range(self._n_leading - n_before, len(keys)):
-            if (row := self._leading_row(keys[i])) >= 0:
+            if (row := self._leading_row(keys[i])) >= 0 and earlier is None:
+                is_kept[i] = False
+            elif row >= 0 and earlier is not None:
                 first = earlier[row] if row < n_before else rows[row - n_before]
                 is_kept[i] = first.tobytes() != rows[i].astype(first.dtype).tobytes()
         self.n_dropped += len(keys) - int(is_kept.sum())

@@ -21,6 +21,7 @@ _NUMBER = re.compile(rb"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|nan|inf)", re.
 _HEADER = re.compile(rb"\s*(\d{1,30})[ \t]+(\d{1,30})[ \t]*(?:\r?\n|\r)")
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _NUMERALS = re.compile(rb"[-+.,\deE\s]*")
+_is_escaped = re.compile("[\udc80-\udcff]").search
 _HEAD_BYTES = 1 << 20  # enough to tell the format
 
 Batch: TypeAlias = tuple[list[str], np.ndarray]
@@ -40,8 +41,12 @@ def read(
     decoding: text.Decoding = text.UTF8,
     limit: int | None = None,
     dtype: DTypeLike = np.float32,
+    listed: set[str] | None = None,
 ) -> Batch:
-    """The keys and the matrix. With None, `binary` and `no_header` are found from the file."""
+    """The keys and the matrix. With None, `binary` and `no_header` are found from the file.
+
+    Of rows that are not `listed`, only those stay whose keys may yet be repaired.
+    """
     limit = None if limit is None else checked_integer("limit", limit, 0) or None
     if np.dtype(dtype).kind != "f":
         raise TypeError(f"datatype must be a floating-point type, not {dtype}")
@@ -75,6 +80,8 @@ def read(
         layout = _text_layout(head, chunks, name, no_header, decoding, np.dtype(dtype).itemsize > 4)
         if binary and not header:
             raise ValueError(f"{name} is a text file, but binary={binary} was given; leave it out")
+    if listed is not None:
+        layout = layout._replace(n_rows=None, batches=_only(listed, layout, name, limit))
     keys, matrix = _collect(layout, name, limit, files.plain_size(source), dtype)
     return distinct_rows(keys, matrix, name, wanted if is_lenient else None, not is_binary)
 
@@ -217,6 +224,27 @@ def _warn_of_numbers_in_keys(words: list[bytes], size: int, name: str) -> None:
         )
 
 
+def _only(listed: set[str], layout: Layout, name: str, limit: int | None) -> Iterator[Batch]:
+    n_found, doubles = 0, Doubles()
+    for keys, rows in layout.batches:
+        keys, rows = doubles.dropped_from(keys, rows, earlier=None)
+        is_kept = [key in listed or key.strip(" \t") in listed or _is_escaped(key) for key in keys]
+        kept = np.flatnonzero(is_kept[: limit and limit - n_found])
+        yield [keys[row] for row in kept], rows[kept]
+        n_found += len(keys)
+        if limit and n_found >= limit:
+            return
+    _check_count(layout, name, n_found, doubles.n_dropped)
+
+
+def _check_count(layout: Layout, name: str, n_found: int, n_doubles: int) -> None:
+    if layout.n_rows is not None and layout.n_rows not in (n_found, n_found + n_doubles):
+        raise (EOFError if n_found < layout.n_rows else ValueError)(
+            f"{name}, row {min(n_found, layout.n_rows) + 1}: expected {layout.n_rows:,} rows as "
+            f"the header says, found {n_found:,}"
+        )
+
+
 def _collect(
     layout: Layout, name: str, limit: int | None, file_bytes: int | None, dtype: DTypeLike
 ) -> Batch:
@@ -246,11 +274,7 @@ def _collect(
         if is_cut_short and n_found >= most:
             break
     else:
-        if layout.n_rows not in (None, n_found, n_found + doubles.n_dropped):
-            raise (EOFError if n_found < most else ValueError)(
-                f"{name}, row {min(n_found, most) + 1}: expected {layout.n_rows:,} rows as the "
-                f"header says, found {n_found:,}"
-            )
+        _check_count(layout, name, n_found, doubles.n_dropped)
     if n_not_finite:
         warnings.warn(f"{name}: {n_not_finite} row(s) hold NaN or infinity", stacklevel=4)
     if len(matrix) > len(keys):

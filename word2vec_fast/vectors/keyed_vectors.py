@@ -11,11 +11,15 @@ from word2vec_fast import forwarding, storage
 from word2vec_fast.formats import native, questions, word2vec_reader, word_counts
 from word2vec_fast.interop import spellings
 from word2vec_fast.keys import Key, as_tokens
+from word2vec_fast.options import checked_integer, checked_workers
 from word2vec_fast.parameters import ARRAYS, Parameters
+from word2vec_fast.progress import progress_bar
 from word2vec_fast.system import files
 from word2vec_fast.system.text import Decoding
-from word2vec_fast.vectors import editing, evaluation, exporting, queries, search
+from word2vec_fast.vectors import editing, evaluation, exporting, neighbours, queries, search
+from word2vec_fast.vectors.neighbours import NeighbourTable
 from word2vec_fast.vectors.queries import Neighbours, most_similar_batch
+from word2vec_fast.vectors.sequences import NextItemScores, document_means, next_item_scores
 from word2vec_fast.vocabulary import Vocabulary
 
 
@@ -218,6 +222,21 @@ class KeyedVectors:
         mean = queries.mean_vector(self, as_tokens(keys), weights, pre_normalize, ignore_missing)
         return search.unit(mean) if post_normalize else mean
 
+    def document_vectors(
+        self, documents: Iterable[Any], pre_normalize: bool = True, post_normalize: bool = False
+    ) -> np.ndarray:
+        """Make a matrix of each document's mean vector; zeros for one with no known word.
+
+        Parameters
+        ----------
+        documents
+            Lists of tokens, or any other corpus.
+        pre_normalize, post_normalize
+            As for `get_mean_vector`.
+        """
+        means = document_means(self, documents, pre_normalize)
+        return search.unit(means) if post_normalize else means
+
     def get_vecattr(self, key: Key, attr: str) -> Any:
         """Get the attribute `attr` of `key`, such as "count"."""
         return self.expandos[attr][self.get_index(key)]
@@ -320,6 +339,36 @@ class KeyedVectors:
             result.expandos = {n: np.where(rows < 0, 0, a[rows]) for n, a in self.expandos.items()}
         return result
 
+    def subset(self, keys: Iterable[Key], skip_unknown: bool = False) -> "KeyedVectors":
+        """Copy some keys' vectors and attributes, to serve them or to search `among` them.
+
+        Parameters
+        ----------
+        keys
+            In the order of the new rows.
+        skip_unknown
+            Leave out keys that have no row, in place of a `KeyError`.
+        """
+        rows = queries.rows_of(self, keys := as_tokens(keys))
+        for i in () if skip_unknown else np.flatnonzero(rows < 0)[:1]:
+            self.get_index(keys[i])
+        return self._at(list(dict.fromkeys(rows[rows >= 0].tolist())))
+
+    def _at(self, rows: list[int]) -> "KeyedVectors":
+        keys = self.index_to_key
+        result = KeyedVectors.from_arrays([keys[row] for row in rows], self.vectors[rows])
+        result.expandos = {name: column[rows] for name, column in self.expandos.items()}
+        return result
+
+    def _listed(self, keys: Iterable[Key] | None) -> Any:
+        """For loaders: in the file's order, and without a word on keys that it lacks."""
+        if keys is None:
+            return self
+        index, keys = self.key_to_index, as_tokens(keys)
+        for key in keys[:1]:
+            self.get_index(key, -1)  # which refuses 1 for "1"
+        return self._at(sorted({index[key] for key in keys if key in index}))
+
     def intersect(self, other: "KeyedVectors", lockf: float = 0.0) -> None:
         """Take other vectors for the keys that both have, before training.
 
@@ -394,7 +443,7 @@ class KeyedVectors:
         indexer
             An approximate index, such as gensim's `AnnoyIndexer`, to ask in place of a search.
         among
-            Search only these keys.
+            Search only these keys. A `subset` is searched directly, which is faster.
         """
         if topn is not None and topn < 1:
             return []
@@ -419,6 +468,41 @@ class KeyedVectors:
             As for `most_similar`.
         """
         return most_similar_batch(self, queries, topn, restrict_vocab or None, among)
+
+    def neighbours(
+        self,
+        queries: Iterable[Any] | None = None,
+        topn: int = 10,
+        *,
+        among: Iterable[Key] | None = None,
+        exclude: Iterable[Iterable[Key]] | None = None,
+        skip_unknown: bool = False,
+        approximate: bool = False,
+        workers: int = -1,
+        progress: bool | None = None,
+    ) -> NeighbourTable:
+        """Find the nearest rows and their cosines for many queries, as arrays.
+
+        Parameters
+        ----------
+        queries
+            Each a key, a vector, or a basket: a list of keys, which stands for their mean
+            direction. A query's own keys are not found. By default, every key.
+        topn, among
+            As for `most_similar`.
+        exclude
+            For each query, a list of keys that it must not find. Unknown ones do no harm.
+        skip_unknown
+            Leave out unknown keys, in place of a `KeyError`. A query of only those finds nothing.
+        approximate
+            Search a large job in part, for a recall of 0.95. It needs the extra of this name.
+        workers, progress
+            As for `Word2Vec`.
+        """
+        k, workers = checked_integer("topn", topn, 1), checked_workers(workers)
+        with progress_bar(progress, "searching") as report:
+            task = search.Task(k, None, workers, report)
+            return neighbours.table(self, queries, task, among, exclude, skip_unknown, approximate)
 
     def most_similar_cosmul(
         self,
@@ -610,6 +694,21 @@ class KeyedVectors:
         lookup = evaluation.Lookup(self, restrict_vocab, str.upper if case_insensitive else str)
         return evaluation.correlate_word_pairs(lookup, scored, dummy4unknown)
 
+    def evaluate_next_item(self, sequences: Iterable[Any], topn: int = 10) -> NextItemScores:
+        """Give (hit_rate, mrr) for finding each sequence's last item near the one before it.
+
+        An item with no vector is a miss, so that vocabularies can be compared. A sequence that
+        ends in a repeat is left out.
+
+        Parameters
+        ----------
+        sequences
+            A corpus whose last items were held out of training.
+        topn
+            How many neighbours count.
+        """
+        return next_item_scores(self, sequences, topn)
+
     @classmethod
     def load_word2vec_format(
         cls,
@@ -623,6 +722,7 @@ class KeyedVectors:
         no_header: bool | None = None,
         *,
         key_type: type | None = None,
+        keys: Iterable[Key] | None = None,
     ) -> Self:
         """Read word2vec text or binary, fastText `.vec` or GloVe, compressed or not.
 
@@ -642,14 +742,20 @@ class KeyedVectors:
             The floating-point type of the matrix.
         key_type
             `int` makes integers of the keys, which these formats hold as text.
+        keys
+            Keep only these, as far as the file has them. The others take no memory.
         """
         decoding = Decoding(encoding, unicode_errors)
-        keys, matrix = word2vec_reader.read(fname, binary, no_header, decoding, limit, datatype)
+        listed = None if keys is None else as_tokens(keys)
+        wanted = None if listed is None else set(map(str, listed))
+        keys, matrix = word2vec_reader.read(
+            fname, binary, no_header, decoding, limit, datatype, wanted
+        )
         count_of = None if fvocab is None else word_counts.read(fvocab, decoding, set(keys))
         counts = None if count_of is None else np.array([count_of.get(key, 0) for key in keys], int)
         if counts is not None and keys and not counts.any():
             raise ValueError(f"{files.name_of(fvocab)} has a count for none of the keys")
-        return cls._around(cls.from_arrays(keys, matrix, counts)._rows, key_type)
+        return cls._around(cls.from_arrays(keys, matrix, counts)._rows, key_type)._listed(listed)
 
     def save_word2vec_format(
         self,
@@ -711,7 +817,12 @@ class KeyedVectors:
 
     @classmethod
     def load(
-        cls, fname: files.Source, mmap: str | None = None, *, key_type: type | None = None
+        cls,
+        fname: files.Source,
+        mmap: str | None = None,
+        *,
+        key_type: type | None = None,
+        keys: Iterable[Key] | None = None,
     ) -> Self:
         """Read the vectors of a native file or one of gensim's, which may hold a whole model.
 
@@ -723,8 +834,9 @@ class KeyedVectors:
             "r" maps the file, so that processes share it; it must not be written over meanwhile.
             "c" also allows private changes, and "r+" writes them to the file. Of gensim's files,
             those beside the model are mapped.
-        key_type
-            As for `load_word2vec_format`.
+        key_type, keys
+            As for `load_word2vec_format`. With `keys`, any n-grams are left behind.
         """
-        rows = storage.read_vectors(fname, mmap)
-        return storage.class_for(rows, "vectors_class", cls)._around(rows, key_type)
+        is_skimmed = keys is not None and files.plain_size(fname)
+        rows = storage.read_vectors(fname, "r" if is_skimmed else mmap)
+        return storage.class_for(rows, "vectors_class", cls)._around(rows, key_type)._listed(keys)

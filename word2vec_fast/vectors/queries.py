@@ -1,8 +1,9 @@
 """The longer similarity queries, with gensim's results. `KeyedVectors` explains each."""
 
+import itertools
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -37,16 +38,20 @@ def _is_listed_vector(kv: "KeyedVectors", item: Any) -> bool:
     return are_numbers and not all(value in kv.key_to_index for value in fractions)
 
 
-def _as_list(kv: "KeyedVectors", items: Any) -> list[Any]:
+def is_vector(kv: "KeyedVectors", item: Any) -> bool:
+    """An array of numbers that are not keys."""
+    kind = item.dtype.kind if isinstance(item, np.ndarray) and item.ndim == 1 else "O"
+    return kind == "f" or (
+        kind in "iu" and len(item) == kv.vector_size and kv._rows.vocabulary.takes_row_numbers
+    )
+
+
+def as_list(kv: "KeyedVectors", items: Any) -> list[Any]:
     if items is None:
         return []
     if _is_listed_vector(kv, items):
         return [np.array(items, np.float32)]
-    kind = items.dtype.kind if isinstance(items, np.ndarray) and items.ndim == 1 else "O"
-    is_vector = kind == "f" or (
-        kind in "iu" and len(items) == kv.vector_size and kv._rows.vocabulary.takes_row_numbers
-    )
-    return [items] if is_vector or is_one_key(kv, items) else _with_arrays(kv, items)
+    return [items] if is_vector(kv, items) or is_one_key(kv, items) else _with_arrays(kv, items)
 
 
 def _with_arrays(kv: "KeyedVectors", items: Iterable[Any]) -> list[Any]:
@@ -64,26 +69,58 @@ def vector_of(kv: "KeyedVectors", item: Any, norm: bool = False) -> np.ndarray:
     return item
 
 
-def _rows_of(kv: "KeyedVectors", items: Iterable[Any]) -> set[int]:
+def rows_of(kv: "KeyedVectors", keys: list[Key]) -> np.ndarray:
+    """-1 for a key that has none."""
+    rows = np.fromiter(map(kv.key_to_index.get, keys, itertools.repeat(-1)), np.int64, len(keys))
+    for i in np.flatnonzero(rows < 0).tolist():
+        rows[i] = kv.get_index(keys[i], -1)
+    return rows
+
+
+def _own_rows(kv: "KeyedVectors", items: Iterable[Any]) -> set[int]:
     return {kv.get_index(item, -1) for item in items if not isinstance(item, np.ndarray | list)} - {
         -1
     }
 
 
 def _ranked(
-    kv: "KeyedVectors", scores: np.ndarray, rows: Sequence[int], topn: int | None, asked: list[Any]
+    kv: "KeyedVectors", scores: np.ndarray, rows: Any, topn: int | None, asked: list[Any]
 ) -> Neighbours | np.ndarray:
     if topn is None:
         return scores
-    excluded, keys = _rows_of(kv, asked), kv.index_to_key
+    excluded, keys = _own_rows(kv, asked), kv.index_to_key
     top = search.best(scores, int(topn) + len(excluded))
     found = zip(top.tolist(), scores[top].tolist(), strict=True)
     return [(keys[rows[i]], score) for i, score in found if rows[i] not in excluded][:topn]
 
 
-def _among(kv: "KeyedVectors", keys: Iterable[Key], span: range) -> np.ndarray:
-    rows = np.unique(np.array([kv.get_index(key) for key in _as_list(kv, keys)], np.int64))
-    return rows[(rows >= span.start) & (rows < span.stop)]
+def _is_subset(kv: "KeyedVectors", other: Any) -> bool:
+    """Going by a few rows. Other vectors, or a subset from before more training, are just keys."""
+    if not hasattr(other, "_rows") or not len(other):
+        return False
+    for row in (0, len(other) // 2, -1):
+        own = kv.key_to_index.get(other.index_to_key[row])
+        if own is None or kv.vectors[own].tobytes() != other.vectors[row].tobytes():
+            return False
+    return True
+
+
+def candidates(
+    kv: "KeyedVectors", among: Any, span: slice = slice(None), skip_unknown: bool = False
+) -> tuple["KeyedVectors", np.ndarray | None]:
+    """The vectors to search, and their rows in order; or None for all those in `span`."""
+    if among is None:
+        return kv, None
+    allowed = range(len(kv))[span]
+    if len(allowed) == len(kv) and _is_subset(kv, among):
+        return among, None
+    keys = among if type(among) is list and among and is_one_key(kv, among[0]) else None
+    rows = rows_of(kv, keys := keys or as_list(kv, among))
+    for i in () if skip_unknown else np.flatnonzero(rows < 0)[:1]:
+        kv.get_index(keys[i])
+    is_chosen = np.zeros(len(kv) + 1, bool)
+    is_chosen[rows] = True
+    return kv, np.flatnonzero(is_chosen[allowed.start : allowed.stop]) + allowed.start
 
 
 def mean_vector(
@@ -118,40 +155,46 @@ def most_similar(
 ) -> Neighbours | np.ndarray:
     items, weights = [], []
     for group, sign in zip(groups, (1.0, -1.0), strict=True):
-        for item in _as_list(kv, group):
+        for item in as_list(kv, group):
             is_pair = isinstance(item, tuple | list) and not is_one_key(kv, item)
             items.append(item[0] if is_pair else item)
             weights.append(item[1] if is_pair else sign)
     mean = search.unit(mean_vector(kv, items, weights, norm=True, skip_unknown=False))
     if indexer is not None and topn is not None:
         return indexer.most_similar(mean, topn)
-    rows = range(len(kv))[span]
-    if among is None:
-        return _ranked(kv, search.projections(kv.vectors[span], mean), rows, topn, items)
-    blocks = search.unit_blocks(kv.vectors, chosen := _among(kv, among, rows))
-    scores = np.concatenate([np.zeros(0, "f"), *(block @ mean for _, block in blocks)])
-    return _ranked(kv, scores, chosen.tolist(), topn, items)
+    searched, chosen = candidates(kv, among, span)
+    if searched is not kv:  # whose rows are not those that a number stands for
+        items = [kv.index_to_key[row] for row in _own_rows(kv, items)]
+        items = [key for key in items if key in searched.key_to_index]
+    if chosen is None:
+        scores = search.projections(searched.vectors[span], mean)
+        return _ranked(searched, scores, range(len(searched))[span], topn, items)
+    if 4 * len(chosen) > len(kv):  # gathering rows costs more than reading them all
+        scores = search.projections(kv.vectors, mean)[chosen]
+    else:
+        scores = search.projections(kv.vectors[chosen], mean)
+    return _ranked(kv, scores, chosen, topn, items)
 
 
 def most_similar_batch(
     kv: "KeyedVectors", queries: Any, topn: int, n_rows: int | None, among: Iterable[Key] | None
 ) -> list[Neighbours]:
-    items, matrix, keys = _as_list(kv, queries), kv.vectors[:n_rows], kv.index_to_key
+    items, (searched, rows) = as_list(kv, queries), candidates(kv, among, slice(n_rows))
     units = np.array([vector_of(kv, item) for item in items], np.float32)
     units = search.unit(units.reshape(len(items), kv.vector_size))
-    rows = None if among is None else _among(kv, among, range(len(matrix)))
-    scores, top = search.nearest(matrix, units, max(topn, 0) + 1, rows)
-    results, top = [], top if rows is None else rows[top]
+    task, keys, results = search.Task(max(topn, 0) + 1), searched.index_to_key, []
+    scores, top = search.nearest(searched.vectors[:n_rows], units, task, rows)
     for item, found, cosines in zip(items, top.tolist(), scores.tolist(), strict=True):
-        own, pairs = _rows_of(kv, [item]), zip(found, cosines, strict=True)
-        results.append([(keys[i], score) for i, score in pairs if i not in own][:topn])
+        own = [kv.index_to_key[row] for row in _own_rows(kv, [item])]
+        pairs = zip(map(keys.__getitem__, found), cosines, strict=True)
+        results.append([pair for pair in pairs if pair[0] not in own][:topn])
     return results
 
 
 def most_similar_cosmul(
     kv: "KeyedVectors", groups: tuple[Any, Any], topn: int | None, n_rows: int | None
 ) -> Neighbours | np.ndarray:
-    (positive, negative), matrix = (_as_list(kv, group) for group in groups), kv.vectors[:n_rows]
+    (positive, negative), matrix = (as_list(kv, group) for group in groups), kv.vectors[:n_rows]
     if not positive:
         raise ValueError("cannot compute similarity with no positive input")
 

@@ -1,8 +1,10 @@
 from . import models as models
+from .corpus.normalizing import simple_preprocess as simple_preprocess
 from .corpus.readers import IdSentences as IdSentences
 from .corpus.readers import LineSentence as LineSentence
 from .corpus.readers import PathLineSentences as PathLineSentences
 from .corpus.readers import Text8Corpus as Text8Corpus
+from .corpus.tables import Sessions as Sessions
 from .counting import RULE_DEFAULT as RULE_DEFAULT
 from .counting import RULE_DISCARD as RULE_DISCARD
 from .counting import RULE_KEEP as RULE_KEEP
@@ -24,6 +26,7 @@ from .plotting import plot_loss as plot_loss
 from .plotting import plot_words as plot_words
 from .vectors.keyed_vectors import KeyedVectors as KeyedVectors
 from .vectors.loading import load_vectors as load_vectors
+from .vectors.neighbours import NeighbourTable as NeighbourTable
 from .vectors.subwords import FastTextKeyedVectors as FastTextKeyedVectors
 from .vectors.subwords import load_facebook_vectors as load_facebook_vectors
 

@@ -142,6 +142,13 @@ class Tally:
         )
 
 
+def without(table: WordTable, words: list[keys.Key]) -> WordTable:
+    """A table of the other words that have a count."""
+    is_kept, found = table.counts > 0, table.find(keys.pack(words))
+    is_kept[found[found >= 0]] = False
+    return table_of(select(table.words, np.flatnonzero(is_kept)), table.counts[is_kept])
+
+
 ONE_TOKEN_SENTENCES = (
     "each sentence is a single token: split sentences into words (in a file, only ASCII "
     "spaces and tabs separate them)"

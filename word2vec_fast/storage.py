@@ -12,6 +12,7 @@ import word2vec_fast
 from word2vec_fast import keys
 from word2vec_fast.formats import foreign, native, stored
 from word2vec_fast.huffman import Tree
+from word2vec_fast.kernels._table import table_of
 from word2vec_fast.options import MAX_NGRAM, Options, SubwordOptions, checked_integer
 from word2vec_fast.parameters import Parameters
 from word2vec_fast.system import files
@@ -119,6 +120,9 @@ def write_model(target: files.Source, inputs: Parameters, state: dict[str, Any])
     own = {*HISTORY, "options", "wv", "syn1neg", "syn1", "bytes_sent"}
     contents.document["added"]["model"] = _storable({n: state[n] for n in state.keys() - own})
     arrays = {name: state[name] for name in ("syn1neg", "syn1")}
+    if len(rare := state["_rare_counts"]):
+        contents.put_words("rare_keys", rare.words)
+        arrays["rare_counts"] = rare.counts
     if tree:
         arrays |= {f"tree.{name}": turns for name, turns in vars(tree).items()}
     contents.arrays.update({name: array for name, array in arrays.items() if array is not None})
@@ -200,6 +204,9 @@ def _model_state(contents: native.Contents, inputs: Parameters) -> dict[str, Any
     state["_position"] = None if position is None else Position(**position).checked()
     shape = None, inputs.arrays["vectors"].shape[1]
     state |= {n: contents.array(n, shape) for n in ("syn1neg", "syn1") if n in contents.arrays}
+    if "rare_counts" in contents.arrays:
+        counts = contents.array("rare_counts", (None,))
+        state["_rare_counts"] = table_of(contents.words("rare_keys"), counts)
     if "syn1" in state and "tree.word_turns" in contents.arrays:
         tree = Tree(*(contents.array(f"tree.{n}_turns", (None,)) for n in ("word", "node")))
         tree.check(len(state["syn1"]))

@@ -20,6 +20,14 @@ def join_tokens(
     split_scores: dict[tuple[str, str, str], float],
     found: dict[str, float] | None,
 ) -> list[str]: ...
+def join_ids(
+    ids: np.ndarray,
+    words: _Packed,
+    is_connector: np.ndarray,
+    delimiter: bytes,
+    phrases: WordTable,
+    refused: WordTable,
+) -> tuple[np.ndarray, WordTable, int]: ...
 def join_text(
     ids: np.ndarray, words: _Packed, pairs: WordTable, previous: bytes
 ) -> tuple[memoryview, bytes]: ...

@@ -26,6 +26,18 @@ cdef inline uint8_t* append(uint8_t* out, const void* data, Py_ssize_t length) n
     return out + length
 
 
+cdef inline Py_ssize_t glue_words(
+    uint8_t* phrase, Packed source, const int32_t* ids, Py_ssize_t n, const char* glue,
+    Py_ssize_t n_glue,
+) noexcept nogil:
+    """Returns the length of the phrase."""
+    cdef uint8_t* out = phrase
+    cdef Py_ssize_t i
+    for i in range(n):
+        out = append(append(out, source.word(ids[i]), source.length(ids[i])), glue, n_glue)
+    return out - n_glue - phrase
+
+
 def count_pairs(
     const int32_t[::1] ids not None, words, const uint8_t[::1] is_connector not None,
     bytes delimiter not None,
@@ -33,11 +45,10 @@ def count_pairs(
     """Count each word joined to the next, through any connectors between them."""
     cdef Packed source = Packed(*words)
     cdef const char* glue = delimiter
-    cdef Py_ssize_t i, k, start = -1, n_glue = len(delimiter)
+    cdef Py_ssize_t i, n, start = -1, n_glue = len(delimiter)
     cdef uint8_t[::1] phrase = np.empty(
         text_length(ids, source) + n_glue * ids.shape[0] + PADDING, np.uint8
     )
-    cdef uint8_t* out
     cdef WordTable table = WordTable()
     if is_connector.shape[0] != source.size:
         raise ValueError("the connectors do not match the words")
@@ -47,11 +58,8 @@ def count_pairs(
                 start = -1
             elif not is_connector[ids[i]]:
                 if start >= 0:
-                    out = &phrase[0]
-                    for k in range(start, i + 1):
-                        out = append(out, source.word(ids[k]), source.length(ids[k]))
-                        out = append(out, glue, n_glue)
-                    add_word(table, &phrase[0], out - n_glue - &phrase[0], 1)
+                    n = glue_words(&phrase[0], source, &ids[start], i + 1 - start, glue, n_glue)
+                    add_word(table, &phrase[0], n, 1)
                 start = i
     return table
 
@@ -134,6 +142,54 @@ def join_tokens(
                 continue
         start = len(out) - 1
     return out
+
+
+def join_ids(
+    const int32_t[::1] ids not None, words, const uint8_t[::1] is_connector not None,
+    bytes delimiter not None, WordTable phrases not None, WordTable refused not None,
+):
+    """`join_tokens` for a block. Returns (ids, their table, how many of `ids` are settled).
+
+    `refused` holds a phrase and then its first and last word's lengths, for the splits of
+    `phrases` that are not joined.
+    """
+    cdef Packed source = Packed(*words)
+    cdef const char* glue = delimiter
+    cdef Py_ssize_t i, k, length, done = 0, start = -1, n = 0, n_glue = len(delimiter)
+    cdef uint8_t[::1] phrase = np.empty(
+        text_length(ids, source) + n_glue * ids.shape[0] + 16 + PADDING, np.uint8
+    )
+    cdef int32_t[::1] out = np.empty(ids.shape[0], np.int32)
+    cdef int32_t[::1] new_id = np.full(source.size, -1, np.int32)
+    cdef int64_t ends[2]
+    cdef WordTable table = WordTable()
+    if is_connector.shape[0] != source.size:
+        raise ValueError("the connectors do not match the words")
+    with nogil:
+        for i in range(ids.shape[0]):
+            if ids[i] != BREAK and start >= 0:
+                if is_connector[ids[i]]:
+                    continue
+                length = glue_words(&phrase[0], source, &ids[start], i + 1 - start, glue, n_glue)
+                if find_word(phrases, &phrase[0], length) >= 0:
+                    ends[0], ends[1] = source.length(ids[start]), source.length(ids[i])
+                    append(&phrase[length], ends, 16)
+                    if find_word(refused, &phrase[0], length + 16) < 0:
+                        out[n] = add_word(table, &phrase[0], length, 1)
+                        n, done, start = n + 1, i + 1, -1
+                        continue
+            start = -1 if ids[i] == BREAK or is_connector[ids[i]] else i
+            for k in range(done, i + (start < 0)):
+                out[n] = BREAK
+                if ids[k] != BREAK:
+                    if new_id[ids[k]] < 0:
+                        length = source.length(ids[k])
+                        new_id[ids[k]] = add_word(table, source.word(ids[k]), length, 0)
+                    out[n] = new_id[ids[k]]
+                    table.count_of[out[n]] += 1
+                n += 1
+            done = i + (start < 0)
+    return out.base[:n], table, done
 
 
 def join_text(const int32_t[::1] ids not None, words, WordTable pairs not None, bytes previous):

@@ -10,8 +10,9 @@ import numpy as np
 import word2vec_fast
 from word2vec_fast.corpus.blocks import Block
 from word2vec_fast.corpus.sources import Recording, Source, open_source
-from word2vec_fast.counting import Tally, TrimRule
-from word2vec_fast.keys import Key
+from word2vec_fast.counting import Tally, TrimRule, without
+from word2vec_fast.kernels._table import WordTable
+from word2vec_fast.keys import Key, UnknownKey, pack
 from word2vec_fast.options import checked_integer
 from word2vec_fast.system import files
 from word2vec_fast.training.ranks import Ranks
@@ -80,7 +81,7 @@ def vectors_from(given: Any) -> KeyedVectors:
 
 def open_shard(model: "Word2Vec", sentences: Any, corpus_file: Any, ranks: Ranks) -> Source:
     source = open_source(sentences, corpus_file, model.options.decoding, model.workers)
-    return ranks.shard(source, model.workers)
+    return ranks.shard(source, model.workers).normalized(model.normalize, model.workers)
 
 
 def check_restart(model: "Word2Vec", update: bool | None) -> None:
@@ -99,7 +100,7 @@ def start_words(model: "Word2Vec", new_keys: list[Key], counts: np.ndarray) -> N
     model._data.start_words(model.options, new_keys, counts)
     model.wv.vector_size, model._schedule = model.vector_size, None
     if len(new_keys) == len(counts):
-        model.n_epochs_trained = 0
+        model.n_epochs_trained, model._rare_counts = 0, WordTable()
     pretrained, lock = model._beginning.pretrained, float(not model._beginning.freeze)
     if pretrained is not None and not editing.intersect(model.wv, pretrained, lock):
         raise ValueError("the pretrained vectors share no key with the vocabulary")
@@ -115,6 +116,10 @@ def adopt(
 ) -> None:
     least = model.min_count if min_count is None else checked_integer("min_count", min_count, 0)
     n_break_words = 0 if model.sentence_break is None else tally.discard(model.sentence_break)
+    raw_vocab = tally.as_dict() if keep_raw_vocab else {}
+    if update and model.keep_rare_counts:
+        tally.add(model._rare_counts.words, model._rare_counts.counts)
+        tally.trim()
     bar = tally.effective_min_count(least, model.max_final_vocab)
     keys, counts = tally.choose(bar, trim_rule, bool(model.sorted_vocab))
     if update and (old_keys := model.wv.index_to_key):
@@ -128,5 +133,16 @@ def adopt(
     model.effective_min_count = bar
     model.corpus_total_words = tally.n_words - n_break_words
     model.corpus_total_breaks = tally.n_breaks + n_break_words
-    model.raw_vocab = tally.as_dict() if keep_raw_vocab else {}
+    model.raw_vocab = raw_vocab
+    if model.keep_rare_counts:
+        model._rare_counts = without(tally.table, model.wv.index_to_key)
     logger.info("kept %d of %d distinct words", len(counts), len(tally.table))
+
+
+def remove(model: "Word2Vec", keys: list[Key], skip_unknown: bool) -> None:
+    index, are_rare = model.wv.key_to_index, model._rare_counts.find(pack(keys)) >= 0
+    for key, is_rare in zip(keys, are_rare, strict=True):
+        if not (key in index or is_rare or skip_unknown):
+            raise UnknownKey(key, model.wv.index_to_key)
+    model.wv.remove([key for key in keys if key in index])
+    model._rare_counts = without(model._rare_counts, keys)

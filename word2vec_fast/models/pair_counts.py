@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from word2vec_fast import keys
-from word2vec_fast.corpus.blocks import BREAK, Block
+from word2vec_fast.corpus.blocks import BREAK, Block, require_text
 from word2vec_fast.counting import Tally
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import WordTable, select, table_of
@@ -114,10 +114,7 @@ class PairCounts(Mapping[str, int]):
         raise KeyError(key)
 
     def _count_block(self, block: Block) -> tuple[Block, np.ndarray, WordTable]:
-        text, offsets = block.words
-        if not text[: offsets[-1]].all():
-            word = next(w for w in keys.unpack(block.words) if not keys.pack([w])[0].all())
-            raise TypeError(f"phrases are made of text, and {word!r:.60} is not")
+        require_text(block, "phrases are made of")
         is_connector = self._connectors.find(block.words) >= 0
         table = _pairs.count_pairs(
             block.ids, block.words, is_connector.view(np.uint8), self.glue.encode()

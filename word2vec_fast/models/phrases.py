@@ -4,7 +4,7 @@ import functools
 import inspect
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from word2vec_fast.interop import gensim_state
 from word2vec_fast.interop.gensim_phrases import PhraseData, phrases_of
 from word2vec_fast.kernels import _pairs
 from word2vec_fast.kernels._table import table_of
+from word2vec_fast.models.joined import JoinedCorpus
 from word2vec_fast.models.pair_counts import PairCounts
 from word2vec_fast.options import checked_integer, checked_real
 from word2vec_fast.system import files
@@ -219,24 +220,6 @@ class PhraseJoiner:
         return frozen
 
 
-class JoinedCorpus:
-    def __init__(self, phrases: PhraseJoiner, corpus: Any) -> None:
-        self._phrases, self._corpus = phrases, corpus
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return map(self._phrases._join, self._corpus)
-
-    @property
-    def input_files(self) -> list[Any]:
-        return getattr(self._corpus, "input_files", [])
-
-    def __len__(self) -> int:
-        return len(self._corpus)
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._phrases[self._corpus[index]]
-
-
 class Phrases(PhraseJoiner):
     """Finds words that belong together, such as `new_york`.
 
@@ -245,7 +228,7 @@ class Phrases(PhraseJoiner):
 
     Parameters
     ----------
-    sentences, corpus_file, workers, encoding, unicode_errors
+    sentences, corpus_file, workers, encoding, unicode_errors, normalize
         As for `Word2Vec`.
     min_count
         Ignore rarer words and pairs.
@@ -278,6 +261,7 @@ class Phrases(PhraseJoiner):
         workers: int = -1,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
+        normalize: bool = False,
     ) -> None:
         self.min_count = checked_integer("min_count", min_count, 1)
         self.scoring = _scorer(scoring)
@@ -295,7 +279,7 @@ class Phrases(PhraseJoiner):
         self._cache: FrozenPhrases | None = None
         if sentences is not None or corpus_file is not None:
             decoding = {"encoding": encoding, "unicode_errors": unicode_errors}
-            self.add_vocab(sentences, corpus_file, workers=workers, **decoding)
+            self.add_vocab(sentences, corpus_file, workers=workers, normalize=normalize, **decoding)
 
     def __repr__(self) -> str:
         settings = f"min_count={self.min_count}, threshold={self.threshold}"
@@ -309,17 +293,18 @@ class Phrases(PhraseJoiner):
         workers: int = -1,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
+        normalize: bool = False,
     ) -> None:
         """Count more text.
 
         Parameters
         ----------
-        sentences, corpus_file, workers, encoding, unicode_errors
+        sentences, corpus_file, workers, encoding, unicode_errors, normalize
             As for `Word2Vec`.
         """
         source = open_source(sentences, corpus_file, Decoding(encoding, unicode_errors), workers)
         self._cache = None
-        self.vocab.count(source.blocks(), workers)
+        self.vocab.count(source.normalized(normalize, workers).blocks(), workers)
 
     @property
     def corpus_word_count(self) -> int:

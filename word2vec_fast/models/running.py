@@ -12,14 +12,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from word2vec_fast import __version__, kernels
+from word2vec_fast.corpus.sources import Derived
 from word2vec_fast.interop.spellings import refuse_gensim_hooks
 from word2vec_fast.models import building
 from word2vec_fast.models.callbacks import StopTraining
 from word2vec_fast.options import checked_integer, checked_real
+from word2vec_fast.progress import Report, progress_bar
 from word2vec_fast.system import files, outputs
 from word2vec_fast.system.threads import thread_count
 from word2vec_fast.training.position import Extent, Position
-from word2vec_fast.training.progress import Report, progress_bar
 from word2vec_fast.training.ranks import Ranks
 from word2vec_fast.training.schedule import Schedule
 from word2vec_fast.training.trainable import RUN_STREAM
@@ -102,6 +103,8 @@ def run(
 
 def _fingerprint(sentences: Any) -> int:
     """Of a corpus that is read only once, but that a callback can change."""
+    if isinstance(sentences, Derived):
+        return _fingerprint(sentences._corpus)
     if isinstance(sentences, np.ndarray) and sentences.dtype != object:
         return zlib.crc32(np.ascontiguousarray(sentences).data)
     if type(sentences) in (list, tuple, np.ndarray):

@@ -10,23 +10,24 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 
 from word2vec_fast import forwarding, storage
-from word2vec_fast.corpus.blocks import sentence_blocks
 from word2vec_fast.corpus.readers import LineSentence, PathLineSentences, Text8Corpus
-from word2vec_fast.corpus.sources import CorpusFile, Sentences, open_source
+from word2vec_fast.corpus.sources import CorpusFile, Sentences
 from word2vec_fast.counting import Tally, TrimRule
 from word2vec_fast.forwarding import option
 from word2vec_fast.interop import spellings
+from word2vec_fast.kernels._table import WordTable
 from word2vec_fast.keys import Key, as_tokens
 from word2vec_fast.models import building, running
 from word2vec_fast.options import Options
 from word2vec_fast.parameters import Parameters
+from word2vec_fast.progress import Report
 from word2vec_fast.system import files, outputs
 from word2vec_fast.training import measuring, trainable
-from word2vec_fast.training.progress import Report
 from word2vec_fast.training.ranks import Ranks, ranks_of
 from word2vec_fast.training.schedule import Schedule
 from word2vec_fast.vectors import search
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
+from word2vec_fast.vectors.sequences import NextItemScores
 
 __all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
@@ -35,14 +36,15 @@ class Word2Vec:
     """Skip-gram and CBOW, with gensim's interface. The vectors are in `wv`.
 
     Given a corpus, it builds the vocabulary and trains. Each option from `vector_size` to
-    `sentence_break` is also an attribute, checked when assigned. Reading or storing the model
+    `keep_rare_counts` is also an attribute, checked when assigned. Reading or storing the model
     gives current weights at any time, from any thread or a signal handler. Change them before
     or after training, or in a callback.
 
     Parameters
     ----------
     sentences
-        Lists of tokens, or a 2-D integer array. Tokens are strings, numbers, bytes or tuples.
+        Lists of tokens, a list column, `Sessions`, or a 2-D integer array. Tokens are strings,
+        numbers, bytes or tuples.
     corpus_file
         In place of `sentences`: a path, several, or an open file, with a sentence on each line.
     vector_size
@@ -92,8 +94,12 @@ class Word2Vec:
         Show a bar: True, False, or None for terminals and notebooks only.
     encoding, unicode_errors
         How `corpus_file` is decoded.
+    normalize
+        Lower-case the text, and split it at punctuation and symbols. Combining marks stay.
     sentence_break
         A token that ends a sentence, as `</s>` does for the commands.
+    keep_rare_counts
+        Carry the counts under `min_count` across updates and saves, so that they add up.
     trim_rule
         `rule(word, count, min_count)` returns `RULE_KEEP`, `RULE_DISCARD` or `RULE_DEFAULT`.
     callbacks
@@ -172,7 +178,9 @@ class Word2Vec:
     progress: int | None = option("progress")
     encoding: str = option("encoding")
     unicode_errors: str = option("unicode_errors")
+    normalize: int = option("normalize")
     sentence_break: str | None = option("sentence_break")
+    keep_rare_counts: int = option("keep_rare_counts")
 
     @spellings.with_option_hints
     def __init__(
@@ -211,7 +219,9 @@ class Word2Vec:
         progress: int | None = None,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
+        normalize: int = False,
         sentence_break: str | None = None,
+        keep_rare_counts: int = False,
         pretrained: KeyedVectors | files.FilePath | object = None,
         freeze: bool = False,
         checkpoint: files.FilePath | None = None,
@@ -273,6 +283,7 @@ class Word2Vec:
         self.comm = None
         self.bytes_sent = 0  # by this rank, in the latest run
         self.raw_vocab: dict[Key, int] = {}
+        self._rare_counts = WordTable()
         for name, value in state.items():
             setattr(self, name, value)
         self._data.outputs.pad_rows()
@@ -413,6 +424,19 @@ class Word2Vec:
             building.adopt(self, Tally.of_counts(word_freq), bool(update), keep_raw_vocab, rule)
             self.corpus_count = corpus_count or 0
 
+    def remove(self, keys: Iterable[Key], skip_unknown: bool = False) -> None:
+        """Retire keys, with their rows and any rare counts. The model trains on.
+
+        Parameters
+        ----------
+        keys
+            One comes back only if a later update counts it `min_count` times.
+        skip_unknown
+            Pass over keys that the model does not hold, in place of a `KeyError`.
+        """
+        with self._working():
+            building.remove(self, as_tokens(keys), skip_unknown)
+
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Take the vocabulary of `other_model`, with fresh weights."""
         with self._working():
@@ -539,8 +563,12 @@ class Word2Vec:
 
         The model does not change, and every call makes the same random draws.
         """
-        source = open_source(sentences, corpus_file, self.options.decoding, self.workers)
+        source = building.open_shard(self, sentences, corpus_file, Ranks())
         return measuring.mean_loss(self._data, self.options, source.blocks())
+
+    def evaluate_next_item(self, sequences: Sentences, topn: int = 10) -> NextItemScores:
+        """Call `wv.evaluate_next_item` with `sequences` and `topn`."""
+        return self.wv.evaluate_next_item(sequences, topn)
 
     def score(
         self,
@@ -561,7 +589,7 @@ class Word2Vec:
         chunksize, queue_factor, report_delay
             Accepted for gensim programs, and unused.
         """
-        blocks = sentence_blocks(sentences)
+        blocks = building.open_shard(self, sentences, None, Ranks()).documents()
         return measuring.log_probabilities(self._data, self.options, blocks, total_sentences)
 
     def predict_output_word(

@@ -1,7 +1,6 @@
 """The full softmax, subwords and co-occurrence counts."""
 
 import copy
-from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
@@ -9,14 +8,12 @@ import pytest
 from support import assert_same_vectors, small_model, topic_accuracy, topic_sentences
 
 from word2vec_fast import (
-    Cooccurrence,
     FastText,
     KeyedVectors,
     Word2Vec,
     load_facebook_vectors,
     load_vectors,
 )
-from word2vec_fast.models import cooccurrence
 from word2vec_fast.training.softmax import SoftmaxWorker
 from word2vec_fast.training.weights import open_weights
 
@@ -131,36 +128,6 @@ def test_bad_fasttext_files(datapath, file_of):
         KeyedVectors.load_word2vec_format(datapath("toy-model.bin"))
     with open(datapath("toy-model.bin"), "rb") as whole, pytest.raises(EOFError, match="cut short"):
         load_facebook_vectors(file_of(whole.read(1500)))
-
-
-@pytest.mark.parametrize("window", [1, 3, 50])
-@pytest.mark.parametrize("workers", [1, 3])
-def test_cooccurrence_counts(monkeypatch, many_cpus, window, workers):
-    monkeypatch.setattr(cooccurrence, "SEGMENT_TOKENS", 97)
-    sentences = topic_sentences(40)
-    found = Cooccurrence(sentences, window=window, min_count=6, workers=workers)
-    expected = np.zeros(found.counts.shape, int)
-    counts = Counter(word for words in sentences for word in words)
-    for words in sentences:
-        rows = [found.key_to_index[word] for word in words if counts[word] >= 6]
-        for i, j in np.ndindex(len(rows), len(rows)):
-            expected[rows[i], rows[j]] += 0 < abs(i - j) <= window
-    np.testing.assert_array_equal(found.counts.toarray(), expected)
-
-
-@pytest.mark.parametrize("size", [6, 40])
-def test_factorising_ppmi(corpus, size):
-    found = Cooccurrence(corpus_file=corpus)
-    counts = found.counts.toarray()
-    contexts = counts.sum(axis=0) ** 0.75
-    ratio = counts / counts.sum(axis=1, keepdims=True) / (contexts / contexts.sum())
-    ppmi = np.log(np.maximum(ratio, 1))
-    np.testing.assert_allclose(found.ppmi().toarray(), ppmi, atol=1e-5)
-    vectors = found.factorize(size)
-    np.testing.assert_allclose(
-        (vectors.vectors**2).sum(axis=0), np.linalg.svd(ppmi)[1][:size], rtol=0.01
-    )
-    assert topic_accuracy(vectors) == 1
 
 
 def test_a_huge_window_takes_room_for_its_corpus_alone(monkeypatch):

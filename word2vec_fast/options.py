@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ MAX_WINDOW = 1_000_000
 MAX_NEGATIVE = 10_000
 MAX_WORKERS = 4096
 MAX_NGRAM = 100
+MAX_TOPICS = 10_000
 MAX_SOFTMAX_WORDS = 50_000  # every step reads and writes every output row
 _HUGE = 1 << 62
 
@@ -34,8 +36,11 @@ _INTEGER_RANGES = {
     "bucket": (0, 1 << 30),
     "word_ngrams": (1, 1),
     "null_word": (0, 0),
+    "n_topics": (1, MAX_TOPICS),
+    "drop_commonest": (0, _HUGE),
 }
 _LOWEST_REALS = {"alpha": 0, "min_alpha": 0, "sample": 0, "ns_exponent": -math.inf}
+_LOWEST_REALS |= {"x_max": 1e-9, "beta": 1e-9}
 _SWITCHES = (
     *("sg", "hs", "cbow_mean", "sorted_vocab", "compute_loss", "shrink_windows"),
     *("exact", "deterministic", "softmax", "progress", "normalize", "keep_rare_counts"),
@@ -61,6 +66,12 @@ def checked_real(name: str, value: Any, low: float) -> float:
         bar = f" and at least {low}" if math.isfinite(low) else ""
         raise ValueError(f"{named(name)} must be finite{bar}, not {value}")
     return float(value)
+
+
+def checked_choice(name: str, value: Any, choices: Collection[str]) -> Any:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{named(name)} must be {' or '.join(map(repr, choices))}, not {value!r}")
+    return value
 
 
 def checked_workers(value: Any) -> int:
@@ -194,3 +205,24 @@ class SubwordOptions(Options):
     @property
     def n_buckets(self) -> int:
         return self.bucket if self.max_n >= max(self.min_n, 1) else 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class CountedOptions(Options):
+    alpha: float = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checked_real("alpha", self.alpha, 1e-9)
+
+
+@dataclass(frozen=True, kw_only=True)
+class GloVeOptions(CountedOptions):
+    x_max: float = 10.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicOptions(CountedOptions):
+    n_topics: int = 100
+    beta: float = 0.01
+    drop_commonest: int = 0

@@ -136,7 +136,13 @@ def _check_encoding(name: str, errors: str = "strict") -> None:
         raise ValueError(error) from None
 
 
-def _inputs(contents: native.Contents) -> Parameters:
+def options_of(contents: native.Contents, part: str, kind: type[Options]) -> Options:
+    options = contents.field(part, "options", dict)
+    _check_encoding(options.get("encoding"), options.get("unicode_errors"))
+    return kind(**options)
+
+
+def inputs_of(contents: native.Contents) -> Parameters:
     if (kind := contents.field("vectors", "kind", str)) not in KINDS:
         raise ValueError(f"its vectors are of the unknown kind {kind!r:.60}")
     vocabulary = Vocabulary(contents.keys("keys"))
@@ -176,7 +182,7 @@ def read_vectors(source: files.Source, mmap: str | None) -> Parameters:
             with gensim_state.reading(data) as fields:
                 return gensim_state.vectors_of(fields)
         with native.reading(data, ("vectors",), unread=("syn1neg", "syn1")) as contents:
-            return _inputs(contents)
+            return inputs_of(contents)
 
 
 def read_model(source: files.Source, mmap: str | None) -> tuple[Parameters, dict[str, Any]]:
@@ -188,7 +194,7 @@ def read_model(source: files.Source, mmap: str | None) -> tuple[Parameters, dict
             with gensim_state.reading(data) as fields:
                 return gensim_state.model_of(fields)
         with native.reading(data, ("model",)) as contents:
-            return (inputs := _inputs(contents)), _model_state(contents, inputs)
+            return (inputs := inputs_of(contents)), _model_state(contents, inputs)
 
 
 def _model_state(contents: native.Contents, inputs: Parameters) -> dict[str, Any]:
@@ -197,9 +203,7 @@ def _model_state(contents: native.Contents, inputs: Parameters) -> dict[str, Any
         name: contents.field("model", name, object if start is None else type(start))
         for name, start in HISTORY.items()
     }
-    options = contents.field("model", "options", dict)
-    _check_encoding(options.get("encoding"), options.get("unicode_errors"))
-    state["options"] = KINDS[kind_of(inputs)].options_type(**options)
+    state["options"] = options_of(contents, "model", KINDS[kind_of(inputs)].options_type)
     position = contents.field("model", "position")
     state["_position"] = None if position is None else Position(**position).checked()
     shape = None, inputs.arrays["vectors"].shape[1]

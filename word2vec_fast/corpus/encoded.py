@@ -34,7 +34,12 @@ class Encoder:
 class EncodedCorpus:
     """The result depends on the sentences alone, not on blocks or blank lines."""
 
-    def __init__(self, encoded_blocks: Iterable[np.ndarray], piece_tokens: int = 250) -> None:
+    def __init__(
+        self,
+        encoded_blocks: Iterable[np.ndarray],
+        piece_tokens: int = 250,
+        keeps_empty: bool = False,
+    ) -> None:
         self._spool = Spool()
         self.length = 0  # words and breaks
         self.n_words = 0
@@ -45,7 +50,7 @@ class EncodedCorpus:
             if not len(ids):
                 continue
             self.n_words += int(np.count_nonzero(ids != BREAK))
-            ids, previous = without_empty_sentences(ids, previous), ids[-1]
+            ids, previous = ids if keeps_empty else without_empty_sentences(ids, previous), ids[-1]
             self._spool.append(ids)
             self.checksum = zlib.crc32(ids.data, self.checksum)
             self.length += len(ids)

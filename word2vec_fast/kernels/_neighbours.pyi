@@ -1,5 +1,10 @@
+from typing import Self, final
+
 import numpy as np
 
-def count_neighbours(
-    ids: np.ndarray, end: int, n_words: int, window: int, part: int, n_parts: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+@final
+class Places:
+    def __new__(cls, ids: np.ndarray, start: int, stop: int, n_words: int) -> Self: ...
+    def count(
+        self, first: int, stop: int, before: np.ndarray, after: np.ndarray, apart: bool
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...

@@ -1,79 +1,107 @@
-"""The count-based baseline: co-occurrence, positive PMI and a truncated SVD."""
+"""Counts of words in windows or documents, and their SVD: PPMI, HAL and LSA."""
 
-import functools
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from word2vec_fast.corpus.encoded import EncodedCorpus, Encoder
-from word2vec_fast.corpus.sources import CorpusFile, Recording, Sentences, open_source
-from word2vec_fast.counting import Tally
-from word2vec_fast.kernels._neighbours import count_neighbours
-from word2vec_fast.options import Options, checked_integer
-from word2vec_fast.system.threads import ordered_map, thread_count
+from word2vec_fast.corpus.sources import CorpusFile, Sentences
+from word2vec_fast.counts import documents, matrices, svd
+from word2vec_fast.interop import spellings
+from word2vec_fast.models.counted import options_from
+from word2vec_fast.options import Options, checked_choice, checked_integer
+from word2vec_fast.progress import progress_bar
 from word2vec_fast.vectors.keyed_vectors import KeyedVectors
 
-SEGMENT_TOKENS = 1 << 25  # held in memory at a time
 CONTEXT_SMOOTHING = 0.75
 
 
 class Cooccurrence:
-    """Counts of words near each other: the count-based baseline.
+    """Counts of words near each other or in documents, which `factorize` turns into vectors.
 
-    `counts[i, j]`, a symmetric SciPy CSR array, is how often word j is within `window` of word i.
-    `index_to_key` and `key_to_index` name its rows. As in training, words under `min_count`
-    vanish first, and windows stop at sentence ends.
+    As in training, words under `min_count` vanish first, and windows stop at sentence ends.
 
     Parameters
     ----------
-    sentences, corpus_file, window, min_count, workers, encoding, unicode_errors
+    sentences, corpus_file, window, min_count, max_final_vocab, workers, progress
         As for `Word2Vec`.
+    encoding, unicode_errors, normalize
+        Likewise.
+    weighting
+        What a word at distance d adds: "flat" 1, "harmonic" 1 / d as in GloVe, or "linear"
+        `window` + 1 − d as in HAL.
+    context
+        The columns: "window" has one for each word; "sides" has those for the words before, and
+        then those for the words after, as in HAL; "document" has one for each sentence, as in LSA.
+        A file's blank lines are no documents.
+
+    Attributes
+    ----------
+    counts
+        A SciPy CSR array, with a row for each word.
+    index_to_key, key_to_index, word_counts
+        Each row's word, each word's row, and how often each occurs.
     """
 
+    context = "window"
+    _options = Options()
+
+    @spellings.with_option_hints
     def __init__(
         self,
         sentences: Sentences | None = None,
         corpus_file: CorpusFile | None = None,
         *,
-        window: int = 5,
+        window: int | tuple[int, int] = 5,
+        weighting: Literal["flat", "harmonic", "linear"] = "flat",
+        context: Literal["window", "sides", "document"] = "window",
         min_count: int = 5,
+        max_final_vocab: int | None = None,
         workers: int = -1,
+        progress: int | None = None,
         encoding: str = "utf-8",
         unicode_errors: str = "strict",
+        normalize: int = False,
     ) -> None:
-        options = Options(
-            window=window,
-            min_count=min_count,
-            workers=workers,
-            encoding=encoding,
-            unicode_errors=unicode_errors,
-        )
-        source = open_source(sentences, corpus_file, options.decoding, options.workers)
-        recording = Recording()
-        tally = Tally().count(recording.record(source.blocks()))
-        self.index_to_key, self.word_counts = tally.choose(options.min_count)
-        if not self.index_to_key:
-            raise tally.nothing_kept(options.min_count)
-        self.key_to_index = {key: row for row, key in enumerate(self.index_to_key)}
-        corpus = EncodedCorpus(map(Encoder(self.index_to_key), recording.blocks()))
-        self.counts = _count(corpus, len(self.index_to_key), options)
+        self._options = options = options_from(locals(), Options)
+        checked_choice("weighting", weighting, matrices.WEIGHTINGS)
+        self.context = checked_choice("context", context, ["window", "sides", "document"])
+        if context == "document" and weighting != "flat":
+            raise ValueError("weighting is by distance, which a document's counts do not have")
+        text = documents.read(sentences, corpus_file, options)
+        self.index_to_key, self.word_counts = text.keys, text.counts
+        self.key_to_index = {key: row for row, key in enumerate(text.keys)}
+        if context == "document":
+            parts = documents.segments(text.corpus)
+            self.counts = matrices.in_documents(parts, len(text.keys), options.workers).T.tocsr()
+            return
+        with progress_bar(options.progress, "counting") as report:
+            slabs = matrices.in_windows(text, options, weighting, context == "sides", report)
+        self.counts = matrices.stacked(slabs)
 
     def __repr__(self) -> str:
         return f"Cooccurrence<{len(self.index_to_key)} words, {self.counts.nnz} cells>"
 
     def ppmi(self) -> Any:
         """Give the positive pointwise mutual information, with contexts smoothed by 0.75."""
-        totals = np.maximum(self.counts.sum(axis=1), 1)
-        contexts = totals**CONTEXT_SMOOTHING / (totals**CONTEXT_SMOOTHING).sum()
+        totals, contexts = self.counts.sum(axis=1), self.counts.sum(axis=0) ** CONTEXT_SMOOTHING
         matrix = self.counts.astype(np.float32)
         matrix.data /= np.repeat(totals.astype(np.float32), np.diff(matrix.indptr))
-        matrix.data /= contexts.astype(np.float32)[matrix.indices]
-        np.log(np.maximum(matrix.data, 1), out=matrix.data)
+        matrix.data /= (contexts / (contexts.sum() or 1)).astype(np.float32)[matrix.indices]
+        np.log(np.maximum(matrix.data, 1, out=matrix.data), out=matrix.data)
         matrix.eliminate_zeros()
         return matrix
 
-    def factorize(self, vector_size: int = 100, seed: int = 1) -> KeyedVectors:
-        """Make vectors U·√S from the truncated SVD of `ppmi()`.
+    def tfidf(self) -> Any:
+        """Give the counts times a smoothed inverse document frequency, in columns of length 1."""
+        matrix, n_holders = self.counts.astype(np.float32), np.diff(self.counts.indptr)
+        rarities = 1 + np.log((1 + matrix.shape[1]) / (1 + n_holders))
+        matrix.data *= np.repeat(rarities.astype(np.float32), n_holders)
+        squares = np.bincount(matrix.indices, np.square(matrix.data))
+        matrix.data /= np.sqrt(squares, dtype=np.float32)[matrix.indices]
+        return matrix
+
+    def factorize(self, vector_size: int = 100, seed: int | None = 1) -> KeyedVectors:
+        """Make vectors by a truncated SVD: U·√S of `ppmi()`, or for documents U·S of `tfidf()`.
 
         Parameters
         ----------
@@ -82,40 +110,13 @@ class Cooccurrence:
         seed
             Of the solver's start.
         """
-        from scipy.sparse.linalg import svds
-
-        size = checked_integer("vector_size", vector_size, 1, len(self.index_to_key))
-        matrix = self.ppmi()
-        if not matrix.nnz:
+        size = checked_integer("vector_size", vector_size, 1, min(self.counts.shape))
+        options, is_lsa = self._options.changed({"seed": seed}), self.context == "document"
+        if not (matrix := self.tfidf() if is_lsa else self.ppmi()).nnz:
             raise ValueError(
                 "no two words occur together more than by chance; nothing to factorize"
             )
-        if 2 * size >= matrix.shape[0]:  # too near full rank for an iterative solver
-            left, values, _ = np.linalg.svd(matrix.toarray())
-        else:
-            start = np.random.default_rng(seed).standard_normal(matrix.shape[0], np.float32)
-            left, values, _ = svds(matrix, size, tol=1e-2, v0=start, return_singular_vectors="u")
-        top = np.argsort(-values)[:size]
-        vectors = np.ascontiguousarray(left[:, top] * np.sqrt(values[top]), np.float32)
-        return KeyedVectors.from_arrays(self.index_to_key, vectors, self.word_counts.copy())
-
-
-def _count(corpus: EncodedCorpus, n_words: int, options: Options) -> Any:
-    from scipy import sparse
-
-    n_parts, shape = thread_count(options.workers), (n_words, n_words)
-
-    def count_part(ids: np.ndarray, part: int) -> Any:
-        end = min(SEGMENT_TOKENS, len(ids))
-        counts, columns, offsets = count_neighbours(
-            ids, end, n_words, options.window, part, n_parts
-        )
-        offsets = offsets.astype(np.int32) if offsets[-1] < 1 << 31 else offsets
-        return sparse.csr_array((counts, columns, offsets), shape).tocsc()  # which sorts it
-
-    following: Any = sparse.csc_array(shape, dtype=np.int64)
-    for start in range(0, corpus.length, SEGMENT_TOKENS):
-        ids = corpus.read(start, min(start + SEGMENT_TOKENS + options.window, corpus.length))
-        for part in ordered_map(functools.partial(count_part, ids), range(n_parts), n_parts):
-            following = following + part
-    return following.T + following.tocsr()
+        with progress_bar(options.progress, "factorising") as report:
+            left, values = svd.truncated(matrix, size, options.generator(), options.workers, report)
+        left *= (values if is_lsa else np.sqrt(values)).astype(np.float32)
+        return KeyedVectors.from_arrays(self.index_to_key, left, self.word_counts.copy())

@@ -1,0 +1,1 @@
+"""What the count-based models compute, as functions of plain data."""

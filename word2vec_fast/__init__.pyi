@@ -17,6 +17,8 @@ from .models.cooccurrence import Cooccurrence as Cooccurrence
 from .models.fasttext import FastText as FastText
 from .models.fasttext import load_facebook_model as load_facebook_model
 from .models.fasttext import save_facebook_model as save_facebook_model
+from .models.glove import GloVe as GloVe
+from .models.lda import LDA as LDA
 from .models.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
 from .models.phrases import FrozenPhrases as FrozenPhrases
 from .models.phrases import Phraser as Phraser

@@ -90,7 +90,7 @@ static ALWAYS_INLINE unsigned reached(vec value, vec bar) {
 }
 #endif
 
-static ALWAYS_INLINE vec load_integers(const int *from) {
+static ALWAYS_INLINE vec load_integers(const void *from) {
     return __builtin_convertvector((lane_mask)load((const float *)from), vec);
 }
 

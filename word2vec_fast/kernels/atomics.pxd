@@ -1,11 +1,12 @@
 # Counters and locks that threads share.
 
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 
 from word2vec_fast.kernels.system cimport yield_thread
 
 cdef extern from * nogil:
     int64_t fetch_add "__atomic_fetch_add"(int64_t* counter, int64_t amount, int order)
+    int32_t fetch_add_32 "__atomic_fetch_add"(int32_t* counter, int32_t amount, int order)
     int64_t atomic_load "__atomic_load_n"(int64_t* value, int order)
     int64_t atomic_swap "__atomic_exchange_n"(int64_t* value, int64_t new, int order)
     void atomic_store "__atomic_store_n"(int64_t* value, int64_t new, int order)

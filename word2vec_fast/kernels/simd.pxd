@@ -16,7 +16,7 @@ cdef extern from "_simd.h" nogil:
     vec smaller(vec a, vec b)
     vec larger(vec a, vec b)
     unsigned reached(vec value, vec bar)
-    vec load_integers(const int* source)
+    vec load_integers(const void* source)
     vec inverse_root(vec value)
     float total(vec value)
     int trailing_zeros "__builtin_ctzll"(unsigned long long bits)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from word2vec_fast.kernels import inner
 from word2vec_fast.kernels._round import Round
@@ -30,7 +30,13 @@ class Hand(NamedTuple):
         return self.lanes.train(work, max_jobs, self.home)
 
 
-Workers = Sequence[SoftmaxWorker | inner.Worker | Hand]
+class Worker(Protocol):
+    def begin(self, work: Round, /) -> None: ...
+
+    def train(self, work: Round, /) -> int | None: ...
+
+
+Workers = Sequence[Worker]
 
 
 def hire(options: Options, weights: Weights, plan: Plan, n_threads: int) -> Workers:
@@ -48,7 +54,7 @@ def working(pool: Pool, workers: Workers, work: Round) -> Iterator[Iterator[None
 
     However the block ends, every worker has stopped after it.
     """
-    futures: list[Future[int]] = []
+    futures: list[Future[int | None]] = []
 
     def polls() -> Iterator[None]:
         while True:

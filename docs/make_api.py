@@ -10,9 +10,16 @@ import word2vec_fast
 PAGE = Path(__file__).with_name("api.md")
 ORDER = [
     *("Word2Vec", "FastText", "CallbackAny2Vec", "StopTraining"),
-    *("KeyedVectors", "FastTextKeyedVectors", "load_vectors", "load_facebook_vectors"),
+    *(
+        "KeyedVectors",
+        "FastTextKeyedVectors",
+        "NeighbourTable",
+        "load_vectors",
+        "load_facebook_vectors",
+    ),
     *("load_facebook_model", "save_facebook_model", "from_gensim", "to_gensim"),
-    *("LineSentence", "PathLineSentences", "Text8Corpus", "IdSentences"),
+    *("LineSentence", "PathLineSentences", "Text8Corpus", "IdSentences", "Sessions"),
+    *("simple_preprocess", "GloVe", "LDA"),
     *("Phrases", "FrozenPhrases", "Cooccurrence", "plot_words", "plot_loss", "patch_gensim"),
 ]
 INTRODUCTION = """# API reference

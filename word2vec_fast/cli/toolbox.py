@@ -8,6 +8,7 @@ import warnings
 from typing import Any
 
 from word2vec_fast import __version__, plotting
+from word2vec_fast.cli import train
 from word2vec_fast.cli.console import command
 from word2vec_fast.extras import needed
 from word2vec_fast.formats.questions import is_analogy_set
@@ -27,6 +28,10 @@ def _demo(given: argparse.Namespace) -> None:
     from word2vec_fast.cli import demo
 
     demo.run(given.corpus, given.output, given.normalize)
+
+
+def _train(given: argparse.Namespace) -> None:
+    train.run(given, _format(given, _FORMAT_OF_SUFFIX))
 
 
 def _similar(given: argparse.Namespace) -> None:
@@ -143,7 +148,7 @@ def _parser() -> argparse.ArgumentParser:
     def add(name: str, function: Any, purpose: str) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=purpose, description=purpose)
         sub.set_defaults(function=function)
-        if name != "demo":
+        if name not in ("demo", "train"):
             sub.add_argument("file", metavar="FILE", help="vectors, in any supported format")
             sub.add_argument("--limit", type=_positive, help="read only this many vectors")
         if name in ("similar", "evaluate"):
@@ -162,6 +167,11 @@ def _parser() -> argparse.ArgumentParser:
     sub = add("demo", _demo, "train on a corpus and show some neighbours")
     sub.add_argument("corpus", nargs="?", help="a text file (default: Python's own source)")
     sub.add_argument("--output", default="demo-vectors.bin", help="default: %(default)s")
+
+    sub = add("train", _train, "train word2vec, fastText, GloVe, LSA or LDA on a corpus")
+    train.add_arguments(sub)
+    sub.add_argument("--output", required=True, help=f"named {', '.join(_FORMAT_OF_SUFFIX)}")
+    sub.add_argument("--to", choices=["text", "binary", "native"], help="whatever the name")
 
     sub = add("similar", _similar, "list the nearest neighbours of each word")
     sub.add_argument("words", metavar="WORD", nargs="+")

@@ -85,7 +85,7 @@ def in_lanes(plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_work
     )
     most = tuning.MOST_LANES if _is_long(plan, alpha, n_tokens) else 2
     n_lanes = _as_many_as(most, n_workers, unmerged / tuning.SHORTEST_CHUNK)
-    if n_lanes == 1:
+    if n_lanes == 1 or plan.in_order:  # where a few words dominate, damping their rows harms all
         return plan
     return dataclasses.replace(
         plan,

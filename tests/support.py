@@ -1,5 +1,6 @@
 """Small corpora and checks that many tests share."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -7,8 +8,16 @@ import textwrap
 import threading
 
 import numpy as np
+import pytest
 
 from word2vec_fast import Word2Vec
+
+IS_WINDOWS = sys.platform == "win32"
+
+
+def posix_only(what):
+    return pytest.mark.skipif(IS_WINDOWS, reason=f"Windows has no {what}")
+
 
 SMALL = {"vector_size": 12, "min_count": 1, "epochs": 2, "workers": 1, "sample": 0}
 
@@ -41,9 +50,30 @@ def assert_same_vectors(first, second):
 
 def pipe_of(path, data):
     """A named pipe that gives `data` once."""
+    if IS_WINDOWS:
+        return _windows_pipe_of(data)
     os.mkfifo(path)
     threading.Thread(target=path.write_bytes, args=[data], daemon=True).start()
     return path
+
+
+def _windows_pipe_of(data):
+    import _winapi
+    import msvcrt
+
+    name = rf"\\.\pipe\{os.urandom(8).hex()}"
+    handle = _winapi.CreateNamedPipe(name, _winapi.PIPE_ACCESS_DUPLEX, 0, 1, 1 << 20, 0, 0, 0)
+
+    def serve():
+        with contextlib.suppress(OSError):  # the reader may have come first
+            _winapi.ConnectNamedPipe(handle)
+        with open(msvcrt.open_osfhandle(handle, 0), "wb") as pipe:
+            pipe.write(data)
+            pipe.flush()
+            os.fsync(pipe.fileno())  # which waits until it has all been read
+
+    threading.Thread(target=serve, daemon=True).start()
+    return name
 
 
 def python_command(code, *arguments):

@@ -3,8 +3,6 @@
 import gzip
 import os
 import re
-import resource
-import signal
 import subprocess
 
 import numpy as np
@@ -170,6 +168,8 @@ def test_the_contracted_errors(run, corpus):
 def test_a_full_disk_leaves_the_earlier_file(corpus, out, tmp_path):
     out.write_text("earlier")
 
+    resource = pytest.importorskip("resource", reason="Windows has no limit on a file's size")
+
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
 
@@ -213,7 +213,7 @@ def test_a_killed_run_resumes(train, corpus, out, tmp_path):
         Word2Vec.save = save_and_die
         {WORD2VEC}"""
     command = python_command(dying, *flags, *usual, "-threads", 1, "-checkpoint-seconds", 0)
-    assert subprocess.run(command, capture_output=True).returncode == -signal.SIGKILL
+    assert subprocess.run(command, capture_output=True).returncode in (-9, 9)
     assert Word2Vec.load(checkpoint).n_epochs_trained == 9 and not out.exists()
     assert "was made with" in train("-window", 2, *flags)[2]
     assert train(*flags)[0] == 0

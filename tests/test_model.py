@@ -7,7 +7,14 @@ import threading
 
 import numpy as np
 import pytest
-from support import assert_same_vectors, run_python, small_model, topic_accuracy, topic_sentences
+from support import (
+    assert_same_vectors,
+    posix_only,
+    run_python,
+    small_model,
+    topic_accuracy,
+    topic_sentences,
+)
 
 from word2vec_fast import RULE_DISCARD, RULE_KEEP, CallbackAny2Vec, FastText, StopTraining, Word2Vec
 from word2vec_fast.training import measuring, shortcuts, tuning
@@ -254,7 +261,7 @@ def test_ctrl_c_stops_the_workers_and_the_model_can_be_saved(tmp_path):
         model = Word2Vec(sg=1, window=3000, negative=200, epochs=1000, alpha=1e-4)
         model.build_vocab(walks)
         try:
-            model.train(walks, report=lambda *_: os.kill(os.getpid(), signal.SIGINT))
+            model.train(walks, report=lambda *_: signal.raise_signal(signal.SIGINT))
         except KeyboardInterrupt:
             model.save(sys.argv[1])
             print(threading.active_count(), model.syn1neg.any())
@@ -282,6 +289,7 @@ def test_two_threads_cannot_train_one_model(sentences):
     assert len(errors) == 2
 
 
+@posix_only("fork")
 def test_training_after_fork(sentences):
     model = small_model(sentences, workers=2)
     if (child := os.fork()) == 0:

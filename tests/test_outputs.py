@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
-from support import assert_same_vectors, run_python, small_model
+from support import IS_WINDOWS, assert_same_vectors, run_python, small_model
 
 from word2vec_fast import (
     CallbackAny2Vec,
@@ -183,7 +183,7 @@ def test_a_mounted_file_without_modes(golden_vectors, file_of, monkeypatch, meth
     assert os.listdir(path.parent) == [path.name]
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file away")
+@pytest.mark.skipif(IS_WINDOWS or os.geteuid() != 0, reason="only root can give a file away")
 @pytest.mark.parametrize("may_chown", [True, False])
 def test_overwriting_keeps_the_owner(golden_vectors, file_of, monkeypatch, may_chown):
     os.chown(path := file_of("earlier"), 1000, 1001)

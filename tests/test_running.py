@@ -2,7 +2,6 @@
 
 import copy
 import io
-import os
 import pickle
 import signal
 import threading
@@ -30,7 +29,7 @@ def saved(model):
 
 def in_a_signal_handler(action):
     previous = signal.signal(signal.SIGTERM, lambda *_: action())
-    os.kill(os.getpid(), signal.SIGTERM)
+    signal.raise_signal(signal.SIGTERM)
     signal.signal(signal.SIGTERM, previous)
 
 

@@ -38,7 +38,7 @@ def our_command(name: str) -> str:
 
 def run_command(*command: Any, **options: Any) -> Usage:
     started = time.perf_counter()
-    process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, **options)
+    process = subprocess.Popen(list(map(str, command)), **{"stdout": subprocess.DEVNULL} | options)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

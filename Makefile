@@ -21,7 +21,7 @@ demo:
 	$(BIN)/word2vec-fast demo $(if $(CORPUS),"$(CORPUS)")
 
 test: $(FOR_TESTS)
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 # Needs Wine and micromamba.
 test-windows:

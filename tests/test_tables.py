@@ -23,8 +23,8 @@ EVENTS = {
 
 def expected(events=EVENTS, by=("user",), order="time", gap=None):
     rows = [dict(zip(events, row, strict=True)) for row in zip(*events.values(), strict=True)]
-    seen = {name: list(dict.fromkeys(events[name])) for name in by}
-    rows.sort(key=lambda row: ([seen[n].index(row[n]) for n in by], row[order] if order else 0))
+    seen = list(dict.fromkeys(tuple(row[name] for name in by) for row in rows))
+    rows.sort(key=lambda row: (seen.index(tuple(row[n] for n in by)), row[order] if order else 0))
     sessions = [[rows[0]["item"]]]
     for before, row in itertools.pairwise(rows):
         is_late = gap is not None and row[order] - before[order] > gap
@@ -77,11 +77,19 @@ def test_a_bare_table_is_refused(kind, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"order": None}, {"by": ["user", "shop"]}, {"gap": 0}, {"gap": 20}, {"gap": 20.5}],
+    [
+        {"order": None},
+        {"by": ["user", "shop"]},
+        {"by": ["shop"]},
+        {"gap": 0},
+        {"gap": 20},
+        {"gap": 20.5},
+    ],
     ids=str,
 )
 def test_grouping(options, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_TOKENS", 101)
+    monkeypatch.setattr("word2vec_fast.corpus.tables._THREAD_EVENTS", 200)
     options = {"by": ["user"], "order": "time"} | options
     sessions = Sessions(arrow.table(EVENTS), item="item", **options)
     assert list(sessions) == expected(**options)

@@ -80,7 +80,19 @@ def codes(column: Any, name: str) -> tuple[np.ndarray, Any]:
         chunks = column.dictionary_encode().chunks
     except arrow.ArrowNotImplementedError:
         raise TypeError(f"the column {name!r} holds {column.type}, which cannot be an id") from None
-    return np.concatenate([c.indices.to_numpy() for c in chunks]), chunks[-1].dictionary
+    parts = [chunk.indices.to_numpy() for chunk in chunks]
+    return np.concatenate(parts) if parts[1:] else parts[0], chunks[-1].dictionary
+
+
+def group_codes(table: Any, names: list[str]) -> tuple[np.ndarray, int]:
+    """`codes` for the values of several columns together, and how many there are."""
+    import pyarrow as arrow
+
+    groups, distinct = codes(table[names[0]], names[0])
+    for name in names[1:]:
+        more, others = codes(table[name], name)
+        groups, distinct = codes(arrow.chunked_array([groups * np.int64(len(others)) + more]), name)
+    return groups, len(distinct)
 
 
 def _plain(values: Any) -> Any:

@@ -1,7 +1,7 @@
 """Corpora from tables and list columns, through Arrow. No event becomes a Python object."""
 
 import importlib.util
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,10 @@ import numpy as np
 from word2vec_fast import keys
 from word2vec_fast.corpus import columns
 from word2vec_fast.corpus.blocks import Block, integer_blocks, sentences_of
+from word2vec_fast.kernels._groups import by_group, by_time
 from word2vec_fast.system.threads import ordered_map
+
+_THREAD_EVENTS = 1 << 17
 
 
 class Sessions:
@@ -45,22 +48,36 @@ class Sessions:
         found = columns.read(table, [*by, item, *([] if order is None else [order])])
         ticks = None if order is None else columns.ticks(found[order], order)
         longest = None if gap is None else columns.in_ticks(gap, found[order], str(order))
-        (items, names), *groups = ordered_map(
-            lambda name: columns.codes(found[name], name), [item, *by]
-        )
-        self._names = columns.packed(names, item)
-        rows = None
-        for values in ([] if ticks is None else [ticks]) + [codes for codes, _ in groups[::-1]]:
-            rows = _sorted_by(values, rows)
-        rows = np.arange(len(items)) if rows is None else rows
-        is_last = np.zeros(len(rows), bool)
-        is_last[-1:] = True
-        for codes, _ in groups:
-            is_last[:-1] |= np.diff(codes.take(rows)) != 0
-        if ticks is not None and longest is not None:
-            pauses = np.diff(ticks.take(rows))
-            is_last[:-1] |= (pauses if ticks.dtype.kind == "f" else pauses.view("u8")) > longest
-        self._codes, self._ends = items.take(rows), np.flatnonzero(is_last) + 1
+        jobs: list[Callable[[], Any]] = [
+            lambda: columns.group_codes(found, by),
+            lambda: columns.codes(found[item], item),
+        ]
+        workers = -1 if len(found) > _THREAD_EVENTS else 1
+        (groups, n_groups), (items, names) = ordered_map(lambda job: job(), jobs, workers)
+        jobs = [
+            lambda: by_group(groups, n_groups, None if ticks is None else _sortable(ticks)),
+            lambda: columns.packed(names, item),
+        ]
+        (events, bounds), self._names = ordered_map(lambda job: job(), jobs, workers)
+        self._codes, self._ends = np.empty(len(items), np.int32), bounds[1:]
+
+        def finish(some: np.ndarray) -> np.ndarray:
+            """Returns where those groups' long pauses end."""
+            by_time(events, some)
+            rows = events[some[0] : some[-1], 1]
+            self._codes[some[0] : some[-1]] = items[rows]
+            if ticks is None or longest is None:
+                return some[:0]
+            pauses = np.diff(ticks[rows])
+            is_long = (pauses if ticks.dtype.kind == "f" else pauses.view("u8")) > longest
+            return some[0] + 1 + np.flatnonzero(is_long)
+
+        step = _THREAD_EVENTS * n_groups // max(len(items), 1) + 1
+        parts = (bounds[start : start + step + 1] for start in range(0, n_groups, step))
+        if (cuts := list(ordered_map(finish, parts, workers))) and longest is not None:
+            is_end = np.zeros(len(items) + 1, bool)
+            is_end[np.concatenate([self._ends, *cuts])] = True
+            self._ends = np.flatnonzero(is_end)
 
     def __repr__(self) -> str:
         return f"Sessions<{len(self)} sessions, {len(self._codes)} events>"
@@ -75,29 +92,12 @@ class Sessions:
         return integer_blocks(self._codes, self._ends, workers, self._names)
 
 
-def _sorted_by(values: np.ndarray, rows: np.ndarray | None) -> np.ndarray | None:
-    """`rows` in a stable order of their values. None stands for every row as it is.
-
-    Sorting numbers is many times as fast as `argsort`, so each carries its place in its low bits.
-    """
-    values = values if rows is None else values.take(rows)
-    if (values[1:] >= values[:-1]).all():
-        return rows
-    if values.dtype.kind == "f":
-        bits = (values + 0.0).view(np.int64)  # which makes -0 into 0
-        values = bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
-    rest = np.subtract(values, values.min(), dtype=np.uint64, casting="unsafe")
-    n_place_bits, places = np.uint64(len(rest).bit_length()), np.arange(len(rest), dtype=np.uint64)
-    while True:
-        order = rest << n_place_bits
-        order |= places
-        order.sort()
-        order &= (np.uint64(1) << n_place_bits) - np.uint64(1)
-        rows = order.view(np.int64) if rows is None else rows.take(order.view(np.int64))
-        rest >>= np.uint64(64) - n_place_bits
-        if not rest.any():
-            return rows
-        rest = rest.take(order.view(np.int64))
+def _sortable(ticks: np.ndarray) -> np.ndarray:
+    """Signed integers in the same order."""
+    if ticks.dtype.kind == "f":
+        bits = (ticks + 0.0).view(np.int64)  # which makes -0 into 0
+        return bits ^ ((bits >> 63) & np.iinfo(np.int64).max)
+    return ticks if ticks.dtype.kind == "i" else ticks.view(np.int64) ^ np.iinfo(np.int64).min
 
 
 def refuse_frame(corpus: Any) -> None:

@@ -1,6 +1,7 @@
 """A truncated SVD by subspace iteration, whose sparse products take many vectors at once."""
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,25 +9,33 @@ import numpy as np
 from word2vec_fast.spelling import named
 from word2vec_fast.system.limits import require_memory
 from word2vec_fast.system.memory import padded_width
-from word2vec_fast.system.threads import blas_threads
+from word2vec_fast.system.threads import blas_threads, ordered_map
 from word2vec_fast.vectors.products import product
 
-TOLERANCE = 1e-3  # on the change of any wanted singular value in a step
+TOLERANCE = 2e-3  # on the change of any wanted singular value in a step
 MOST_STEPS = 40
 _SLAB_ROWS = 1 << 13
 
 
-def _inner_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """first.T @ second in double precision, without a copy of either."""
-    slabs = (slice(start, start + _SLAB_ROWS) for start in range(0, len(first), _SLAB_ROWS))
-    return sum(first[s].T.astype(float) @ second[s].astype(float) for s in slabs)  # type: ignore[return-value]
+def _by_slabs(function: Callable[[slice], Any], n_rows: int, workers: int) -> Iterator[Any]:
+    slabs = (slice(start, start + _SLAB_ROWS) for start in range(0, n_rows, _SLAB_ROWS))
+    return ordered_map(function, slabs, workers)
 
 
-def _orthonormal(columns: np.ndarray) -> np.ndarray:
+def _inner_products(first: np.ndarray, second: np.ndarray, dtype: Any, workers: int) -> Any:
+    def part(rows: slice) -> np.ndarray:
+        left = first[rows].astype(dtype, copy=False)
+        return left.T @ (left if second is first else second[rows].astype(dtype, copy=False))
+
+    return sum(_by_slabs(part, len(first), workers), np.zeros(()))
+
+
+def _make_orthonormal(columns: np.ndarray, workers: int) -> None:
     """With zeros for the directions that they lack."""
-    squares, turn = np.linalg.eigh(_inner_products(columns, columns))
+    squares, turn = np.linalg.eigh(_inner_products(columns, columns, np.float64, workers))
     is_real = squares > 1e-12 * squares[-1]
-    return columns @ (turn * is_real / np.sqrt(np.where(is_real, squares, 1))).astype(np.float32)
+    turn = (turn * is_real / np.sqrt(np.where(is_real, squares, 1))).astype(np.float32)
+    deque(_by_slabs(lambda s: np.copyto(columns[s], columns[s] @ turn), len(columns), workers), 0)
 
 
 def truncated(
@@ -41,9 +50,9 @@ def truncated(
     # Idle threads of BLAS would spin beside the sparse products.
     with blas_threads(1):
         for step in range(1, MOST_STEPS):
-            basis = _orthonormal(image)
+            _make_orthonormal(basis := image, workers)
             image = product(forth, product(back, basis, workers), workers)
-            squares, turn = np.linalg.eigh(_inner_products(basis, image))
+            squares, turn = np.linalg.eigh(_inner_products(basis, image, np.float32, workers))
             earlier, values = values, np.sqrt(np.maximum(squares[::-1][:size], 0))
             if (abs(values - earlier) <= TOLERANCE * np.maximum(values, 0.01 * values[0])).all():
                 break

@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from word2vec_fast.system.threads import for_slabs
+
 CACHE_LINE = 64
 
 
@@ -27,6 +29,17 @@ def _aligned(allocate: Callable[..., np.ndarray], n_rows: int, width: int) -> np
     block = allocate(n_rows * width + CACHE_LINE // 4, np.float32)
     start = -block.ctypes.data % CACHE_LINE // 4
     return block[start : start + n_rows * width].reshape(n_rows, width)
+
+
+def padded(matrix: np.ndarray, workers: int) -> np.ndarray:
+    """A copy whose rows fill cache lines, or the matrix itself if they do and can be written."""
+    n_rows, size = matrix.shape
+    is_aligned = size == padded_width(size) and matrix.ctypes.data % CACHE_LINE == 0
+    if is_aligned and matrix.flags.carray:
+        return matrix
+    copy = aligned_zeros(n_rows, padded_width(size))
+    for_slabs(lambda rows: np.copyto(copy[rows, :size], matrix[rows]), matrix, workers)
+    return copy
 
 
 def return_freed_memory() -> None:

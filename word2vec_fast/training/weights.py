@@ -10,7 +10,7 @@ import numpy as np
 from word2vec_fast.kernels._copies import Pages
 from word2vec_fast.options import Options
 from word2vec_fast.parameters import Parameters
-from word2vec_fast.system.memory import CACHE_LINE, aligned_zeros, padded_width
+from word2vec_fast.system.memory import aligned_zeros, padded, padded_width
 from word2vec_fast.system.threads import for_slabs
 
 # Healthy weights are of order 1. Runaway ones can stay finite for many epochs.
@@ -25,22 +25,6 @@ def as_trainable(
         found = f"{array.dtype}{array.shape}" if isinstance(array, np.ndarray) else repr(array)
         raise ValueError(f"{name} must be a real array of shape {shape}, not {found:.60}")
     return np.require(array, np.float32, ["C", "A", "W"] if learns else ["C", "A"])
-
-
-def _working_copy(matrix: np.ndarray, is_paged: bool, workers: int) -> Any:
-    """A padded copy, `Pages` of one, or the matrix itself if its rows already fill cache lines."""
-    n_rows, size = matrix.shape
-    if is_paged:
-        return Pages(matrix)
-    if (
-        size == padded_width(size)
-        and matrix.ctypes.data % CACHE_LINE == 0
-        and matrix.flags.writeable
-    ):
-        return matrix
-    copy = aligned_zeros(n_rows, padded_width(size))
-    for_slabs(lambda rows: np.copyto(copy[rows, :size], matrix[rows]), matrix, workers)
-    return copy
 
 
 def _without_padding(working: np.ndarray, size: int) -> np.ndarray:
@@ -120,7 +104,7 @@ def open_weights(
 
     def working(owner: Parameters, name: str) -> Any:
         matrix = checked(owner, name)
-        copy = _working_copy(matrix, is_paged, options.workers)
+        copy = Pages(matrix) if is_paged else padded(matrix, options.workers)
         if are_unseen and not is_paged and copy is not matrix:
             owner.set(name, matrix := aligned_zeros(*matrix.shape))  # no memory until written
             heirs[id(copy)] = functools.partial(owner.arrays.__setitem__, name)

@@ -1,0 +1,6 @@
+import numpy as np
+
+def by_group(
+    groups: np.ndarray, n_groups: int, times: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]: ...
+def by_time(events: np.ndarray, bounds: np.ndarray) -> None: ...

@@ -1,26 +1,20 @@
 """Writes api.md from the docstrings: `python docs/make_api.py`."""
 
 import inspect
+import pkgutil
 from pathlib import Path
 
 import docstring_parser
 
-import word2vec_fast
-
 PAGE = Path(__file__).with_name("api.md")
 ORDER = [
     *("Word2Vec", "FastText", "CallbackAny2Vec", "StopTraining"),
-    *(
-        "KeyedVectors",
-        "FastTextKeyedVectors",
-        "NeighbourTable",
-        "load_vectors",
-        "load_facebook_vectors",
-    ),
+    *("KeyedVectors", "FastTextKeyedVectors", "NeighbourTable"),
+    *("load_vectors", "load_facebook_vectors"),
     *("load_facebook_model", "save_facebook_model", "from_gensim", "to_gensim"),
     *("LineSentence", "PathLineSentences", "Text8Corpus", "IdSentences", "Sessions"),
-    *("simple_preprocess", "GloVe", "LDA"),
-    *("Phrases", "FrozenPhrases", "Cooccurrence", "plot_words", "plot_loss", "patch_gensim"),
+    *("Phrases", "FrozenPhrases", "simple_preprocess", "Cooccurrence", "GloVe", "LDA"),
+    *("plot_words", "plot_loss", "patch_gensim"),
 ]
 INTRODUCTION = """# API reference
 
@@ -40,7 +34,7 @@ def members(owner):
     """Public methods and properties, less those of another public class that it inherits."""
     found = {}
     for base in owner.__mro__[:-1]:
-        if base is not owner and (base.__name__ in ORDER or base.__module__ == "builtins"):
+        if base is not owner and (base.__name__ in ORDER or "word2vec_fast" not in base.__module__):
             break
         found |= {name: getattr(owner, name) for name in vars(base) if not name.startswith("_")}
     return found
@@ -64,7 +58,7 @@ def spelt(parameter):
 
 
 def section(name):
-    thing = getattr(word2vec_fast, name)
+    thing = pkgutil.resolve_name(f"word2vec_fast.{name}")
     doc, known = parse(thing), arguments(thing)
     described = {"param": [], "attribute": []}
     for entry in doc.params:
@@ -86,7 +80,8 @@ def section(name):
 
 
 def page():
-    parts = [INTRODUCTION, *(part for name in ORDER for part in section(name))]
+    names = [*ORDER, "sklearn.Word2VecVectorizer"]
+    parts = [INTRODUCTION, *(part for name in names for part in section(name))]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -52,7 +52,8 @@ def public_callables():
 
 def test_the_reference_is_made_from_the_docstrings():
     listed = set(make_api.ORDER) | {"Phraser", "models"}
-    assert {name for name in ours.__all__ if not name.isupper()} == listed
+    assert {name for name in ours.__all__ if not (name.isupper() and "_" in name)} == listed
+    pytest.importorskip("sklearn")
     assert make_api.PAGE.read_text("utf-8") == make_api.page(), "run python docs/make_api.py"
 
 

@@ -45,15 +45,16 @@ def in_windows(
     """The counts of words near each word, as CSR arrays of a few rows each."""
     corpus, n_words = text.corpus, len(text.keys)
     longest = max(int(np.diff(part).max(initial=1)) for part in documents.bounds(corpus))
-    weights = [WEIGHTINGS[weighting](np.arange(1, min(n, longest) + 1), n) for n in options.reach]
-    reach, dtype = sum(map(len, weights)), np.float32 if weighting == "harmonic" else np.int64
+    weigh = WEIGHTINGS[weighting]
+    before, after = (weigh(np.arange(1, min(n, longest) + 1), n) for n in options.reach)
+    reach, dtype = len(before) + len(after), np.float32 if weighting == "harmonic" else np.int64
     size = min(SEGMENT_TOKENS, SEGMENT_PAIRS // reach, corpus.length)
     n_pairs = np.cumsum(text.counts * (reach * size / corpus.length))
     cuts = [0, *np.flatnonzero(np.diff(n_pairs // SLAB_PAIRS)) + 1, n_words]
     slabs: list[Any] = [None] * (len(cuts) - 1)
 
     def count(places: Places, slab: int) -> int:
-        counts, columns, offsets = places.count(cuts[slab], cuts[slab + 1], *weights, apart)
+        counts, columns, offsets = places.count(cuts[slab], cuts[slab + 1], before, after, apart)
         found = _csr(counts.astype(dtype), columns.copy(), offsets, n_words * (1 + apart))
         earlier = slabs[slab]
         slabs[slab] = found if earlier is None else (earlier + found).copy()  # without spare room

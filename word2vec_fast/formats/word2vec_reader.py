@@ -229,7 +229,7 @@ def _only(listed: set[str], layout: Layout, name: str, limit: int | None) -> Ite
     for keys, rows in layout.batches:
         keys, rows = doubles.dropped_from(keys, rows, earlier=None)
         is_kept = [key in listed or key.strip(" \t") in listed or _is_escaped(key) for key in keys]
-        kept = np.flatnonzero(is_kept[: limit and limit - n_found])
+        kept = [row for row, is_one in enumerate(is_kept[: limit and limit - n_found]) if is_one]
         yield [keys[row] for row in kept], rows[kept]
         n_found += len(keys)
         if limit and n_found >= limit:

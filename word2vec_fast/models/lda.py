@@ -56,7 +56,8 @@ class LDA(CountedModel):
     wv
         Each word's distribution over the topics.
     log_likelihood
-        Of the words and their topics at the end, for each token.
+        Of the words and their topics at the end, for each token. A run can settle with two topics
+        as one; of several seeds, the highest is the best.
     """
 
     _part, _options_type = "lda", TopicOptions

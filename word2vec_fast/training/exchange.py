@@ -62,7 +62,7 @@ class Exchange:
         due = self._rows[: np.searchsorted(self._periods, n_rounds_done & -n_rounds_done, "right")]
         exponents = self._reduce(self._replica.exponents(due), MPI.MAX)
         touched, exponents, n_ranks = due[exponents > 0], exponents[exponents > 0], self._comm.size
-        whole = np.dtype(np.int16 if n_ranks <= MOST_RANKS_IN_16_BITS else np.int32)
+        whole: Any = np.dtype(np.int16 if n_ranks <= MOST_RANKS_IN_16_BITS else np.int32)
         limit, least_share = (
             min(np.iinfo(whole).max // n_ranks, 1 << 22),
             merging.least_share(n_ranks),

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 class NeighbourTable:
     """What `KeyedVectors.neighbours` gives. It unpacks as `rows, scores`.
 
-    Attributes
+    Parameters
     ----------
     rows
         For each query, its neighbours' rows, nearest first; -1 where there are no more.

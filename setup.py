@@ -46,7 +46,13 @@ class BuildWithZig(build_ext):
         is_free_threaded = bool(sysconfig.get_config_var("Py_GIL_DISABLED"))
         machine = "aarch64" if PLATFORM.endswith("arm64") else "x86_64"
         command = [sys.executable, "-m", "ziglang", "cc", "-target", f"{machine}-windows-gnu"]
-        command += ["-shared", "-s", "-DNDEBUG", *["-DPy_GIL_DISABLED=1"] * is_free_threaded]
+        command += [
+            "-shared",
+            "-s",
+            "-DNDEBUG",
+            "-DMS_WIN64",
+            *["-DPy_GIL_DISABLED=1"] * is_free_threaded,
+        ]
         command += [f"-I{folder}" for folder in [*module.include_dirs, python / "include"]]
         command += [*module.extra_compile_args, *module.sources, "-o", target]
         command += [python / "libs" / f"{name}{'t' * is_free_threaded}.lib"]

@@ -207,7 +207,7 @@ def test_mapped_vectors_are_shared_and_survive_a_save_over_them(golden_vectors, 
 
 
 def test_the_safetensors_library_reads_native_files(golden_vectors, tmp_path):
-    from safetensors.numpy import load_file
+    load_file = pytest.importorskip("safetensors.numpy").load_file
 
     golden_vectors.save(tmp_path / "vectors")
     np.testing.assert_array_equal(

@@ -24,7 +24,7 @@ build macosx-11.0-arm64 osx-arm64 "$zig aarch64-macos" "-undefined dynamic_looku
 build macosx-11.0-x86_64 osx-64 "$zig x86_64-macos" "-undefined dynamic_lookup"
 
 build linux-aarch64 linux-aarch64 aarch64-linux-gnu-gcc "" \
-    hypothesis lazy_loader numpy psutil pytest safetensors scipy smart_open threadpoolctl tqdm
+    hypothesis lazy_loader numpy psutil pytest scipy smart_open threadpoolctl tqdm
 tests=$PWD/tests
 cd "$home/linux-aarch64/lib"
 PYTHONPATH=../python/lib/python3.11/site-packages:$(echo ../python/lib/python*/site-packages | tr ' ' :) \

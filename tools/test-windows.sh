@@ -34,8 +34,7 @@ WINDOWS_PYTHON=$home/python _PYTHON_HOST_PLATFORM=win-amd64 SETUPTOOLS_EXT_SUFFI
     "$home/linux/bin/pip" wheel --quiet --no-deps --no-build-isolation --wheel-dir ../wheels .
 rm -r word2vec_fast
 wheel=$(echo ../wheels/*.whl)
-# Later versions of safetensors need a library that Wine 8 lacks.
 python -m pip install --quiet --no-compile --no-warn-script-location \
-    "$wheel[test,plot,sklearn,tables]" safetensors==0.4.3 gensim==4.4.0 pandas POT
+    "$wheel[test,plot,sklearn,tables]" gensim==4.4.0 pandas POT
 python -m pip install --quiet --force-reinstall --no-deps --no-warn-script-location "$wheel"
 python -m pytest "$@"

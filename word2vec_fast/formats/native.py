@@ -3,7 +3,6 @@
 import contextlib
 import json
 import math
-import os
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -17,6 +16,7 @@ from word2vec_fast.system import files, outputs
 FORMAT = "word2vec_fast"
 VERSION = 2
 MAX_HEADER_BYTES = 100_000_000  # as in safetensors
+_WRITE_BYTES = 1 << 24
 _DTYPES = {
     "BOOL": "?",
     **{f"{kind.upper()}{8 * n}": f"<{kind}{n}" for kind in "iu" for n in (1, 2, 4, 8)},
@@ -58,28 +58,27 @@ def as_json(value: Any) -> Any:
 
 
 def write(target: files.Source, contents: Contents) -> None:
-    import safetensors.numpy
-
-    # safetensors would write a strided view wrongly, and without an error.
-    arrays = {name: np.ascontiguousarray(array) for name, array in contents.arrays.items()}
-    metadata = {
-        "format": FORMAT,
-        "version": str(VERSION),
-        "document": json.dumps(contents.document, default=as_json),
-    }
-    if (
-        not isinstance(target, str | os.PathLike)
-        or files.compression_of(target)
-        or files.is_pipe(target)
-    ):
-        with outputs.writing(target) as out:
-            out.write(safetensors.numpy.save(arrays, metadata))
-    else:
-        with outputs.replacing(target) as temporary:
-            try:
-                safetensors.numpy.save_file(arrays, temporary, metadata)
-            except safetensors.SafetensorError as error:
-                raise OSError(f"{files.name_of(target)} could not be written: {error}") from error
+    """The safetensors library has no release for free-threaded Python, and cannot stream."""
+    document = json.dumps(contents.document, default=as_json)
+    metadata = {"format": FORMAT, "version": str(VERSION), "document": document}
+    entries: dict[str, Any] = {"__metadata__": metadata}
+    names, arrays, end = {np.dtype(code): name for name, code in _DTYPES.items()}, [], 0
+    # The widest types come first, which keeps each array aligned.
+    for name, array in sorted(contents.arrays.items(), key=lambda item: -item[1].itemsize):
+        if (dtype := array.dtype.newbyteorder("<")) not in names:
+            raise TypeError(f"{name} has the type {array.dtype}, which cannot be saved")
+        place = [end, end := end + array.nbytes]
+        entries[name] = {"dtype": names[dtype], "shape": array.shape, "data_offsets": place}
+        arrays.append(np.ascontiguousarray(array, dtype))
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    if 8 + len(header) > MAX_HEADER_BYTES:
+        raise ValueError(f"the added attributes take over {MAX_HEADER_BYTES:,} bytes")
+    with outputs.writing(target) as out:
+        out.write(len(header).to_bytes(8, "little") + header)
+        for data in (array.reshape(-1).view(np.uint8) for array in arrays):
+            for start in range(0, len(data), _WRITE_BYTES):
+                out.write(data[start : start + _WRITE_BYTES].data)
 
 
 def _array(data: Stored, origin: int, entry: dict[str, Any]) -> np.ndarray:
@@ -115,10 +114,7 @@ def _header(data: Stored, name: str) -> tuple[dict[str, Any], dict[str, Any], in
 def reading(
     data: Stored, parts: tuple[str, ...], unread: tuple[str, ...] = ()
 ) -> Iterator[Contents]:
-    """Open a file that holds one of `parts`. A check that fails in the block is damage.
-
-    safetensors' own reader would copy each array, and takes no stream.
-    """
+    """Open a file that holds one of `parts`. A check that fails in the block is damage."""
     document, entries, origin = _header(data, name := data.name)
     if document.keys().isdisjoint(parts):
         held = " and ".join(part for part in document if part != "added")

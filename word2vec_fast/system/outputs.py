@@ -104,11 +104,10 @@ def check_outside(path: FilePath, corpus: FilePath) -> None:
         raise ValueError(f"{path} is inside the corpus {corpus}; write it elsewhere")
 
 
-def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:
+def _deliver(temporary: str, path: FilePath, append: bool) -> None:
     target, can_rename = _target(path), True
     if target and os.path.exists(target):
         old, new = os.stat(target), os.stat(temporary)
-        mode = old.st_mode
         with open(temporary, "r+b") as written:  # a power cut must leave one of them whole
             os.fsync(written.fileno())
         try:
@@ -116,9 +115,9 @@ def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:
                 os.chown(temporary, old.st_uid, old.st_gid)
         except OSError:
             can_rename = False
-    if target and can_rename:
         with contextlib.suppress(OSError):  # some file systems have no modes
-            os.chmod(temporary, mode)
+            os.chmod(temporary, old.st_mode)
+    if target and can_rename:
         with contextlib.suppress(OSError):  # a mounted file, or one that another program holds
             return portable.replace(temporary, target)
     with open(temporary, "rb") as source, files.opened(path, "ab" if append else "wb") as out:
@@ -130,7 +129,6 @@ def _deliver(temporary: str, path: FilePath, mode: int, append: bool) -> None:
 def replacing(path: FilePath, append: bool = False) -> Iterator[str]:
     """Yield the name of a temporary file that goes to `path` if the block succeeds."""
     temporary = _temporary_for(path)
-    mode = os.stat(temporary).st_mode  # as the umask has it, which safetensors would not keep
     try:
         yield temporary
     except BaseException:
@@ -138,7 +136,7 @@ def replacing(path: FilePath, append: bool = False) -> Iterator[str]:
             os.remove(temporary)
         raise
     try:
-        _deliver(temporary, path, mode, append)
+        _deliver(temporary, path, append)
     except Exception as error:
         raise Undelivered(path, error, temporary) from error
 

@@ -37,7 +37,7 @@ def members(owner):
         if base is not owner and (base.__name__ in ORDER or "word2vec_fast" not in base.__module__):
             break
         found |= {name: getattr(owner, name) for name in vars(base) if not name.startswith("_")}
-    return found
+    return {name: value for name, value in found.items() if not isinstance(value, int | str)}
 
 
 def arguments(function):

@@ -6,7 +6,14 @@ import numpy as np
 import pytest
 from support import assert_same_vectors, small_model
 
-from word2vec_fast import LineSentence, Phrases, Word2Vec, load_vectors, simple_preprocess
+from word2vec_fast import (
+    Cooccurrence,
+    LineSentence,
+    Phrases,
+    Word2Vec,
+    load_vectors,
+    simple_preprocess,
+)
 from word2vec_fast.cli import toolbox, word2vec
 from word2vec_fast.corpus.blocks import sentences_of
 from word2vec_fast.corpus.sources import open_source
@@ -18,6 +25,7 @@ LINES = {
     "नमस्ते, दुनिया।": "नमस्ते दुनिया",
     "你好，世界。مَرْحَبًا، يا": "你好 世界 مَرْحَبًا يا",
     "Cafe\u0301\u00a0soft\u00adly\u200bso ❤\ufe0f می\u200cشود": "cafe\u0301 softly so می\u200cشود",
+    "ΟΔΟΣ.Α 👨\u200d👩\u200d👧 =\u0338\u0301 葛\U000e0100": "οδος α 葛",
     "!!!": "",
 }
 TOKENS = [line.split() for line in LINES.values() if line]
@@ -30,6 +38,11 @@ def test_normalising(file_of, monkeypatch, block_bytes):
     assert list(LineSentence(path, normalize=True)) == TOKENS
     for corpus in ((None, path), (LineSentence(path), None), ([[line] for line in LINES], None)):
         assert_same_vectors(small_model(*corpus, normalize=True), expected)
+    assert Cooccurrence(None, path, context="document", min_count=1, normalize=True).counts.shape[
+        1
+    ] == len(LINES)
+    broken = small_model([["A", "b", "</s>", "c,d"]], normalize=True, sentence_break="</s>")
+    assert_same_vectors(broken, small_model([["a", "b"], ["c", "d"]]))
     assert "hello_world" in Phrases(corpus_file=path, normalize=True).vocab
     with pytest.raises(TypeError, match="normalize is for text"):
         small_model([[1, 2]], normalize=True)
@@ -104,6 +117,9 @@ def test_the_vectorizer_takes_strings_or_tokens(vectorizer, sentences):
     )
     assert not features[-2:].any() and len(vectorizer.get_feature_names_out()) == 8
     assert (pickle.loads(pickle.dumps(vectorizer)).transform(np.array(raw)) == features[:-2]).all()
+    assert vectorizer.fit_transform(map(iter, sentences)).any(axis=1).all()
+    with pytest.raises(TypeError, match="not a table"):
+        vectorizer.transform(np.array(raw)[:, None])
     for bad, message in [("one", "one string"), (["a1", None], "document 1 is None")]:
         with pytest.raises(ValueError, match=message):
             vectorizer.transform(bad)

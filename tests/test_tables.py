@@ -70,7 +70,7 @@ def test_every_kind_of_table_gives_the_same_sessions(kind, tmp_path):
 
 @pytest.mark.parametrize("kind", [*FRAMES, "stream", "chunks of categories"])
 def test_a_bare_table_is_refused(kind, tmp_path):
-    for use in (small_model, Phrases):
+    for use in (small_model, Phrases, Phrases().find_phrases):
         with pytest.raises(TypeError, match="pass Sessions"):
             use(tables(kind, tmp_path))
 
@@ -104,6 +104,8 @@ def test_grouping(options, monkeypatch):
         (1, 0, arrow.date32(), datetime.timedelta(days=20)),
         (2**54, 0, arrow.int64(), 20 * 2**54),
         (2**54, 2**63, arrow.uint64(), 20 * 2**54),
+        (1, 2**60, arrow.decimal128(20), 20),
+        (1, 0, arrow.dictionary(arrow.int32(), arrow.int64()), 20),
         (0.25, 0, arrow.float32(), 5),
     ],
 )
@@ -133,6 +135,7 @@ def test_any_64_bit_ids(ids, kind):
         ({"item": [1.0, np.nan]}, {}, ValueError, "'item' has 1 null"),
         ({"time": [None, 1]}, {}, ValueError, "'time' has 1 null"),
         ({"item": [1.0, 2.0**60]}, {}, ValueError, "too large to be exact"),
+        ({"user": np.float32([1, 2**24])}, {}, ValueError, "too large to be exact"),
         ({"item": [[1], [2]]}, {}, TypeError, "'item' holds list"),
         ({"item": [datetime.date.min] * 2}, {}, TypeError, "'item'.*cannot be a key"),
         ({"time": ["9", "10"]}, {}, TypeError, "parse it first"),

@@ -52,6 +52,14 @@ def as_tokens(tokens: Iterable[Key]) -> list[Key]:
     return tokens.tolist() if isinstance(tokens, np.ndarray) and tokens.ndim == 1 else list(tokens)
 
 
+def refuse_frame(given: Any, instead: str) -> None:
+    """Iterating over one gives its columns, or their names, which would pass for keys."""
+    kind, protocols = type(given), ("__arrow_c_stream__", "__dataframe__", "collect_schema")
+    has_columns = hasattr(kind, "columns") or hasattr(kind, "schema")
+    if has_columns and any(hasattr(kind, name) for name in protocols):
+        raise TypeError(f"a {kind.__name__} cannot be used as it is; pass {instead}")
+
+
 def plain(key: Key) -> Key:
     """The same key in Python's own types. Raises TypeError for what cannot be a key."""
     if isinstance(key, np.generic):

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -16,6 +17,7 @@ MAX_WINDOW = 1_000_000
 MAX_NEGATIVE = 10_000
 MAX_WORKERS = 4096
 MAX_NGRAM = 100
+MAX_PRIOR = 1_000_000
 MAX_TOPICS = 10_000
 MAX_SOFTMAX_WORDS = 50_000  # every step reads and writes every output row
 _HUGE = 1 << 62
@@ -54,7 +56,7 @@ def checked_integer(name: str, value: Any, low: float, high: float = _HUGE) -> i
         raise TypeError(f"{named(name)} must be a whole number, not {value!r}")
     number = int(value)  # type: ignore[call-overload]
     if not low <= number <= high:
-        allowed = f"at least {low}" if high >= _HUGE else f"from {low} to {high:,}"
+        allowed = f"at least {low}" if number < low and high >= _HUGE else f"from {low} to {high:,}"
         raise ValueError(f"{named(name)} must be {low if low == high else allowed}, not {value}")
     return number
 
@@ -157,6 +159,14 @@ class Options:
         if self.softmax and self.hs:
             raise ValueError(f"{named('softmax')} and {named('hs')} are different objectives")
 
+    def even_window(self) -> int:
+        """For gensim and fastText, which have no other."""
+        if len(set(self.reach)) > 1:
+            warnings.warn(
+                f"the window {self.window} becomes {max(self.reach)} on both sides", stacklevel=2
+            )
+        return max(self.reach)
+
     def generator(self, *stream: int) -> "np.random.Generator":
         return np.random.default_rng(None if self.seed is None else [self.seed % 2**64, *stream])
 
@@ -226,3 +236,8 @@ class TopicOptions(CountedOptions):
     n_topics: int = 100
     beta: float = 0.01
     drop_commonest: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if max(self.alpha, self.beta) > MAX_PRIOR:
+            raise ValueError(f"alpha and beta must be at most {MAX_PRIOR:,}")

@@ -62,6 +62,8 @@ class Parameters:
         self.own_ngrams: Callable[[list[Any]], tuple[np.ndarray, np.ndarray]] | None = None
         self.added: dict[str, Any] = {}  # a file's attributes for the object that holds these
         self.borrower: Borrower | None = None
+        self.state = object()  # replaced whenever the arrays may have changed
+        self.copied_states: tuple[object, object] | None = None  # a subset's source's, and its own
         self._room = Room()
         vocabulary.followers.add(self)
 
@@ -85,6 +87,7 @@ class Parameters:
         if (borrower := self.borrower) and borrower.has_copies:
             raise RuntimeError(f"while the model is training, only a callback may assign {name}")
         self._room.forget(name)
+        self.state = object()
         if array is None:
             self.arrays.pop(name, None)
         else:
@@ -92,6 +95,7 @@ class Parameters:
 
     def writable(self, name: str) -> np.ndarray:
         """A mapped array becomes a copy."""
+        self.state = object()
         if not self.arrays[name].flags.writeable or self.is_in_training:
             self.set(name, np.require(self.arrays[name], requirements="W"))
         return self.arrays[name]
@@ -102,6 +106,7 @@ class Parameters:
             return {n: np.array(a) if self.is_in_training else a for n, a in self.arrays.items()}
 
     def remap(self, rows: RowMap) -> None:
+        self.state = object()
         for name, array in self.arrays.items():
             owners, fill = ARRAYS[name]
             if owners != "buckets" and not (name.endswith("lockf") and len(array) == 1):
@@ -157,6 +162,7 @@ class Parameters:
     def derive_vectors(self) -> None:
         """Make each word's vector the mean of its own row and its n-grams' rows."""
         (offsets, rows), own = self.bags(), self.arrays["vectors_vocab"]
+        self.state = object()
         means = self.arrays["vectors"] = np.require(self.arrays["vectors"], requirements="W")
 
         def derive(slab: slice) -> None:

@@ -1,6 +1,6 @@
 """A scikit-learn transformer. It needs the `sklearn` extra."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
@@ -12,16 +12,20 @@ from word2vec_fast.models.word2vec import Word2Vec
 
 
 def _corpus(documents: Any) -> Any:
+    if isinstance(documents, RawTexts):
+        return documents
     if isinstance(documents, str | bytes):
         raise ValueError("expected an iterable of documents, not one string")
-    if hasattr(documents, "columns"):
+    if hasattr(documents, "columns") or getattr(documents, "shape", ())[1:] == (1,):
         raise TypeError("expected one column of documents, not a table")
     documents = list(documents.to_pylist() if hasattr(documents, "to_pylist") else documents)
     are_raw = [isinstance(document, str) for document in documents]
     if any(are_raw) and not all(are_raw):
         odd = are_raw.index(False)
         raise ValueError(f"document {odd} is {documents[odd]!r:.60}, and others are strings")
-    return RawTexts(documents) if any(are_raw) else documents
+    if any(are_raw):
+        return RawTexts(documents)
+    return [list(tokens) if isinstance(tokens, Iterator) else tokens for tokens in documents]
 
 
 class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -89,5 +93,5 @@ class Word2VecVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> np.ndarray:
         """`fit` and `transform`, reading `X` only once. `y` is unused."""
-        documents = list(X) if iter(X) is X else X
+        documents = _corpus(X)
         return self.fit(documents).transform(documents)

@@ -68,6 +68,13 @@ def codes(column: Any, name: str) -> tuple[np.ndarray, Any]:
     _require_present(column, name)
     if not len(column):
         return np.zeros(0, np.int32), arrow.array([])
+    if isinstance(column.type, arrow.BaseExtensionType):  # such as UUIDs, which become bytes
+        column = arrow.chunked_array([chunk.storage for chunk in column.chunks])
+    if arrow.types.is_floating(column.type):
+        values = column.to_numpy()
+        if abs(values).max() >= 2 / np.finfo(values.dtype).eps:
+            raise ValueError(f"the ids in the column {name!r} are floats, too large to be exact")
+        column = arrow.chunked_array([values + values.dtype.type(0)])  # which makes -0 into 0
     if arrow.types.is_dictionary(column.type):  # each chunk may have categories of its own
         parts = [chunk.dictionary for chunk in column.chunks]
         places, distinct = codes(arrow.chunked_array(parts), name)
@@ -102,13 +109,16 @@ def _plain(values: Any) -> Any:
 
 
 def packed(distinct: Any, name: str) -> keys.PackedWords:
-    values = distinct.to_pylist()
-    if values and isinstance(values[0], float) and max(map(abs, values)) >= 2**53:
-        raise ValueError(f"the ids in the column {name!r} are floats, too large to be exact")
     try:
-        return keys.pack(values)
+        return keys.pack(distinct.to_pylist())
     except TypeError as error:
         raise TypeError(f"the column {name!r}: {error}") from None
+
+
+def decoded(column: Any) -> Any:
+    """Categories as their values."""
+    kind = getattr(column.type, "value_type", None) if hasattr(column.type, "index_type") else None
+    return column if kind is None or "view" in str(kind) else column.cast(kind)
 
 
 def ticks(column: Any, name: str) -> np.ndarray:
@@ -117,9 +127,11 @@ def ticks(column: Any, name: str) -> np.ndarray:
 
     _require_present(column, name)
     kind = column.type
+    if arrow.types.is_decimal(kind) and kind.scale == 0:
+        return column.cast("int64").to_numpy()
     if arrow.types.is_floating(kind) or arrow.types.is_decimal(kind):
         return column.cast("float64").to_numpy()
-    if arrow.types.is_temporal(kind):
+    if arrow.types.is_temporal(kind) and not arrow.types.is_interval(kind):
         column = column.cast(f"int{kind.bit_width}")
     elif not arrow.types.is_integer(kind):
         raise TypeError(f"order= needs times or numbers, and {name!r} holds {kind}; parse it first")
@@ -138,7 +150,7 @@ def in_ticks(gap: Any, column: Any, name: str) -> Any:
         longest: Any = gap
     elif is_duration:
         unit = getattr(column.type, "unit", "D" if column.type.bit_width == 32 else "ms")
-        longest = np.timedelta64(gap) / np.timedelta64(1, unit)  # type: ignore[arg-type]
+        longest = np.timedelta64(getattr(gap, "asm8", gap)) / np.timedelta64(1, unit)  # type: ignore[arg-type]
     else:
         raise TypeError(f"{name!r} holds times, so gap must be a timedelta, not {gap!r}")
     if not longest >= 0:

@@ -1,6 +1,7 @@
 """What a caller passed as a corpus, and how often it can be read."""
 
 import dataclasses
+import functools
 import inspect
 import itertools
 import os
@@ -13,6 +14,7 @@ import numpy as np
 from word2vec_fast.corpus import readers, tables
 from word2vec_fast.corpus.blocks import Block, sentence_blocks, without_blank_lines
 from word2vec_fast.corpus.normalizing import normalized
+from word2vec_fast.keys import refuse_frame
 from word2vec_fast.system import files, text
 from word2vec_fast.system.spool import Spool
 from word2vec_fast.system.threads import ordered_map
@@ -29,6 +31,7 @@ class Source:
     reader: readers.LineSentence | None = None  # if it is text on the compiled path
     is_one_shot: bool = False
     may_change: bool = False  # between passes, so that each epoch must read it again
+    own_documents: Callable[[], Iterator[Block]] | None = None
 
     @property
     def paths(self) -> list[files.FilePath]:
@@ -39,9 +42,11 @@ class Source:
 
     def documents(self) -> Iterator[Block]:
         """The blocks of the sentences that iterating gives, so without a file's blank lines."""
+        if self.own_documents:
+            return self.own_documents()
         return without_blank_lines(self.blocks()) if self.reader else self.blocks()
 
-    def normalized(self, is_wanted: int, workers: int) -> "Source":
+    def normalized(self, is_wanted: int, workers: int, break_word: str | None = None) -> "Source":
         if not is_wanted:
             return self
         if isinstance(self.origin, Derived):
@@ -49,8 +54,12 @@ class Source:
                 "normalize=True would split the phrases again; give it to the reader that they "
                 "are joined in: phrases[LineSentence(path, normalize=True)]"
             )
+        change = functools.partial(normalized, break_word=break_word)
         return dataclasses.replace(
-            self, blocks=lambda: ordered_map(normalized, self.blocks(), workers)
+            self,
+            blocks=lambda: ordered_map(change, self.blocks(), workers),
+            # A line of punctuation is not blank.
+            own_documents=lambda: ordered_map(change, self.documents(), workers),
         )
 
 
@@ -90,7 +99,7 @@ def open_source(
         return Source(lambda: walks._blocks(workers), sentences)
     if type(sentences) in (readers.IdSentences, readers.RawTexts, tables.Sessions):
         return Source(lambda: sentences._blocks(workers), sentences)
-    tables.refuse_frame(sentences)
+    refuse_frame(sentences, "Sessions(table, by=..., item=...), or a column of lists of tokens")
     if tables.is_arrow_column(sentences):
         return Source(lambda: tables.list_blocks(sentences, workers), sentences)
     if isinstance(sentences, Derived):

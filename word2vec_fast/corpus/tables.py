@@ -42,12 +42,14 @@ class Sessions:
         order: str | None = None,
         gap: Any = None,
     ) -> None:
-        by = [by] if isinstance(by, str) else list(by)
+        by = list(by) if isinstance(by, list | tuple) else [by]
         if not by or (gap is not None and order is None):
             raise ValueError("gap= needs an order= column" if by else "by= needs a column")
         found = columns.read(table, [*by, item, *([] if order is None else [order])])
-        ticks = None if order is None else columns.ticks(found[order], order)
-        longest = None if gap is None else columns.in_ticks(gap, found[order], str(order))
+        ticks = longest = None
+        if order is not None:
+            ticks = columns.ticks(times := columns.decoded(found[order]), order)
+            longest = None if gap is None else columns.in_ticks(gap, times, order)
         jobs: list[Callable[[], Any]] = [
             lambda: columns.group_codes(found, by),
             lambda: columns.codes(found[item], item),
@@ -100,24 +102,14 @@ def _sortable(ticks: np.ndarray) -> np.ndarray:
     return ticks if ticks.dtype.kind == "i" else ticks.view(np.int64) ^ np.iinfo(np.int64).min
 
 
-def refuse_frame(corpus: Any) -> None:
-    """Iterating over one gives its columns, or their names."""
-    kind = type(corpus)
-    protocols = "__arrow_c_stream__", "__dataframe__", "collect_schema"
-    has_columns = hasattr(kind, "columns") or hasattr(kind, "schema")
-    if has_columns and any(hasattr(kind, name) for name in protocols):
-        raise TypeError(
-            f"a {kind.__name__} is not a corpus; pass Sessions(table, by=..., item=...) for a "
-            "table of events, or the column that holds lists of tokens"
-        )
-
-
 def is_arrow_column(corpus: Any) -> bool:
     library = type(corpus).__module__.partition(".")[0]
     if library == "polars":  # without pyarrow it is read as any iterable is
         has_lists = str(getattr(corpus, "dtype", "")).startswith(("List", "Array"))
         return has_lists and importlib.util.find_spec("pyarrow") is not None
-    return library == "pyarrow" or (library == "pandas" and str(corpus.dtype).endswith("[pyarrow]"))
+    return library == "pyarrow" or (
+        library == "pandas" and str(getattr(corpus, "dtype", "")).endswith("[pyarrow]")
+    )
 
 
 def list_blocks(column: Any, workers: int) -> Iterator[Block]:

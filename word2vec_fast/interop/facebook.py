@@ -58,7 +58,7 @@ def contents_of(data: Trainable, options: Options, n_tokens: int) -> fasttext.Co
     header = fasttext.Header(
         *(
             options.vector_size,
-            max(options.reach),
+            options.even_window(),
             options.epochs,
             options.min_count,
             options.negative,

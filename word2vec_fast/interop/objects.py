@@ -100,7 +100,7 @@ def _model(ours: Word2Vec) -> Any:
     known = inspect.signature(model_type := original(*names)).parameters
     given = {f.name: getattr(ours, f.name) for f in dataclasses.fields(ours.options)}
     given |= {"workers": thread_count(ours.workers), "seed": (ours.seed or 0) % 2**32}
-    given["window"] = max(ours.options.reach)
+    given["window"] = ours.options.even_window()
     theirs = model_type(**{name: value for name, value in given.items() if name in known})
     theirs.wv = _vectors(ours.wv)
     for name in storage.HISTORY.keys() & {*vars(theirs), "effective_min_count"}:

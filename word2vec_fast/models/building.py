@@ -81,7 +81,8 @@ def vectors_from(given: Any) -> KeyedVectors:
 
 def open_shard(model: "Word2Vec", sentences: Any, corpus_file: Any, ranks: Ranks) -> Source:
     source = open_source(sentences, corpus_file, model.options.decoding, model.workers)
-    return ranks.shard(source, model.workers).normalized(model.normalize, model.workers)
+    shard = ranks.shard(source, model.workers)
+    return shard.normalized(model.normalize, model.workers, model.sentence_break)
 
 
 def check_restart(model: "Word2Vec", update: bool | None) -> None:

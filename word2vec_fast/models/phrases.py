@@ -119,6 +119,7 @@ class PhraseJoiner:
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """Give the phrases that occur in `sentences`, with their scores."""
+        keys.refuse_frame(sentences, "Sessions, or a column of lists of tokens")
         found: dict[str, float] = {}
         for sentence in sentences:
             self._join(sentence, found)

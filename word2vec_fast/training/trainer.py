@@ -123,6 +123,7 @@ class Trainer:
         finally:
             schedule.begin_round(None)
             self.release()
+            data.inputs.state = object()
             data.inputs.borrower = data.outputs.borrower = None
 
     def _encode_once(self) -> None:

@@ -358,6 +358,7 @@ class KeyedVectors:
         keys = self.index_to_key
         result = KeyedVectors.from_arrays([keys[row] for row in rows], self.vectors[rows])
         result.expandos = {name: column[rows] for name, column in self.expandos.items()}
+        result._rows.copied_states = self._rows.state, result._rows.state
         return result
 
     def _listed(self, keys: Iterable[Key] | None) -> Any:
@@ -365,8 +366,7 @@ class KeyedVectors:
         if keys is None:
             return self
         index, keys = self.key_to_index, as_tokens(keys)
-        for key in keys[:1]:
-            self.get_index(key, -1)  # which refuses 1 for "1"
+        queries.rows_of(self, keys)  # which refuses 1 for "1", and the reverse
         return self._at(sorted({index[key] for key in keys if key in index}))
 
     def intersect(self, other: "KeyedVectors", lockf: float = 0.0) -> None:
@@ -443,7 +443,7 @@ class KeyedVectors:
         indexer
             An approximate index, such as gensim's `AnnoyIndexer`, to ask in place of a search.
         among
-            Search only these keys. A `subset` is searched directly, which is faster.
+            Search only these keys. A `subset` is faster, until these vectors change.
         """
         if topn is not None and topn < 1:
             return []

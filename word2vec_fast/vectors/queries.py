@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from word2vec_fast.kernels._transport import cheapest_routes
-from word2vec_fast.keys import Key, as_tokens
+from word2vec_fast.keys import Key, as_tokens, refuse_frame
 from word2vec_fast.system.limits import require_memory
 from word2vec_fast.vectors import search
 
@@ -49,6 +49,7 @@ def is_vector(kv: "KeyedVectors", item: Any) -> bool:
 def as_list(kv: "KeyedVectors", items: Any) -> list[Any]:
     if items is None:
         return []
+    refuse_frame(items, "one of its columns")
     if _is_listed_vector(kv, items):
         return [np.array(items, np.float32)]
     return [items] if is_vector(kv, items) or is_one_key(kv, items) else _with_arrays(kv, items)
@@ -73,7 +74,10 @@ def rows_of(kv: "KeyedVectors", keys: list[Key]) -> np.ndarray:
     """-1 for a key that has none."""
     rows = np.fromiter(map(kv.key_to_index.get, keys, itertools.repeat(-1)), np.int64, len(keys))
     for i in np.flatnonzero(rows < 0).tolist():
-        rows[i] = kv.get_index(keys[i], -1)
+        rows[i] = kv.get_index(key := keys[i], -1)
+        is_numeral = type(key) is str and key.isdecimal() and len(key) < 21
+        if is_numeral and int(key) in kv.key_to_index:
+            raise ValueError(f"the key is the integer {key}, and not the string {key!r}")
     return rows
 
 
@@ -95,10 +99,10 @@ def _ranked(
 
 
 def _is_subset(kv: "KeyedVectors", other: Any) -> bool:
-    """Going by a few rows. Other vectors, or a subset from before more training, are just keys."""
-    if not hasattr(other, "_rows") or not len(other):
+    """Whether it was taken from these vectors as they are now. Any other is just its keys."""
+    if kv._rows.is_in_training or other._rows.copied_states != (kv._rows.state, other._rows.state):
         return False
-    for row in (0, len(other) // 2, -1):
+    for row in (0, len(other) // 2, -1) if len(other) else ():  # for changes made by hand
         own = kv.key_to_index.get(other.index_to_key[row])
         if own is None or kv.vectors[own].tobytes() != other.vectors[row].tobytes():
             return False
@@ -111,12 +115,14 @@ def candidates(
     """The vectors to search, and their rows in order; or None for all those in `span`."""
     if among is None:
         return kv, None
-    allowed = range(len(kv))[span]
-    if len(allowed) == len(kv) and _is_subset(kv, among):
+    allowed, are_vectors = range(len(kv))[span], hasattr(among, "_rows")
+    if are_vectors and len(allowed) == len(kv) and _is_subset(kv, among):
         return among, None
-    keys = among if type(among) is list and among and is_one_key(kv, among[0]) else None
-    rows = rows_of(kv, keys := keys or as_list(kv, among))
-    for i in () if skip_unknown else np.flatnonzero(rows < 0)[:1]:
+    keys = [among] if is_one_key(kv, among) else as_tokens(among)
+    if keys and isinstance(keys[0], bool | np.bool_):
+        raise TypeError("among takes keys, not a mask; pass itertools.compress(vectors, mask)")
+    rows = rows_of(kv, keys)
+    for i in () if skip_unknown or are_vectors else np.flatnonzero(rows < 0)[:1]:
         kv.get_index(keys[i])
     is_chosen = np.zeros(len(kv) + 1, bool)
     is_chosen[rows] = True
@@ -162,7 +168,8 @@ def most_similar(
     mean = search.unit(mean_vector(kv, items, weights, norm=True, skip_unknown=False))
     if indexer is not None and topn is not None:
         return indexer.most_similar(mean, topn)
-    searched, chosen = candidates(kv, among, span)
+    is_in_row_order = topn is None and hasattr(among, "_rows")
+    searched, chosen = candidates(kv, list(among or ()) if is_in_row_order else among, span)
     if searched is not kv:  # whose rows are not those that a number stands for
         items = [kv.index_to_key[row] for row in _own_rows(kv, items)]
         items = [key for key in items if key in searched.key_to_index]

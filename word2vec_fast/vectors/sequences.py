@@ -34,8 +34,10 @@ def document_means(kv: "KeyedVectors", documents: Any, norm: bool) -> np.ndarray
         n_kept = np.append(0, np.cumsum(is_kept))
         offsets = n_kept[np.concatenate([[0], np.flatnonzero(block.ids == BREAK), [-1]])]
         columns, matrix = places[block.ids[is_kept]], matrix.astype(np.float32, copy=False)
-        factors = search.reciprocal_lengths(matrix) if norm else np.ones(len(matrix), np.float32)
-        return products.product((factors[columns], columns, offsets), matrix, 1), np.diff(offsets)
+        sparse = np.ones(len(columns), np.float32), columns, offsets
+        return products.product(sparse, search.unit(matrix) if norm else matrix, 1), np.diff(
+            offsets
+        )
 
     means, carried = [np.zeros((0, kv.vector_size), np.float32)], (0.0, 0)
     for sums, sizes in ordered_map(add_up, open_source(documents, None).documents()):

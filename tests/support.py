@@ -1,6 +1,7 @@
 """Small corpora and checks that many tests share."""
 
 import contextlib
+import ctypes
 import os
 import subprocess
 import sys
@@ -17,6 +18,13 @@ IS_WINDOWS = sys.platform == "win32"
 
 def posix_only(what):
     return pytest.mark.skipif(IS_WINDOWS, reason=f"Windows has no {what}")
+
+
+IS_WINE = IS_WINDOWS and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version")
+
+
+def not_in_wine(what):
+    return pytest.mark.skipif(IS_WINE, reason=f"Wine cannot {what}")
 
 
 SMALL = {"vector_size": 12, "min_count": 1, "epochs": 2, "workers": 1, "sample": 0}
@@ -61,7 +69,7 @@ def _windows_pipe_of(data):
     import _winapi
     import msvcrt
 
-    name = rf"\\.\pipe\{os.urandom(8).hex()}"
+    name = rf"\\.\pipe\{os.urandom(8).hex()}-pipe"
     handle = _winapi.CreateNamedPipe(name, _winapi.PIPE_ACCESS_DUPLEX, 0, 1, 1 << 20, 0, 0, 0)
 
     def serve():

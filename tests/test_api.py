@@ -11,7 +11,7 @@ from pathlib import Path
 
 import make_api
 import pytest
-from support import run_python
+from support import not_in_wine, run_python
 
 import word2vec_fast as ours
 from word2vec_fast.options import Options, SubwordOptions
@@ -167,6 +167,7 @@ def test_every_public_class_has_a_useful_repr(sentences):
         assert repr(thing) == expected
 
 
+@not_in_wine("run mypy")
 def test_a_type_checker_passes_ordinary_use_and_finds_mistakes(tmp_path):
     (tmp_path / "script.py").write_text(USER_SCRIPT)
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "script.py"]

@@ -4,10 +4,11 @@ import gzip
 import os
 import re
 import subprocess
+import sys
 
 import numpy as np
 import pytest
-from support import WORD2VEC, pipe_of, python_command, run_python, topic_accuracy
+from support import IS_WINDOWS, WORD2VEC, pipe_of, python_command, run_python, topic_accuracy
 
 from word2vec_fast import KeyedVectors, Word2Vec, load_vectors
 from word2vec_fast.cli import accuracy, neighbours, word2phrase, word2vec
@@ -91,8 +92,9 @@ def test_every_pass_and_the_last_word_are_trained(train, out, file_of):
 
 def test_bytes_long_words_and_long_paths_pass_through(train, file_of, tmp_path):
     words = [b"caf\xe9", "語".encode() * 40, "語".encode() * 41]
-    target = tmp_path / ("n" * 250)
-    assert train("-train", file_of(b" ".join(words), "t" * 200), "-output", target)[0] == 0
+    length = 100 if IS_WINDOWS else 250  # there a whole path has 260 characters
+    target = tmp_path / ("n" * length)
+    assert train("-train", file_of(b" ".join(words), "t" * length), "-output", target)[0] == 0
     assert [row.split()[0] for row in target.read_bytes().splitlines()[2:]] == words
 
 
@@ -130,7 +132,10 @@ def test_pipes_folders_and_compressed_files(train, corpus, out, tmp_path):
         ("-resume 1", "needs -checkpoint"),
         ("-output /no/such/folder/out", "folder does not exist"),
         ("-save-vocab /no/such/folder/out", "folder does not exist"),
-        ("-output /dev/full", "No space left"),
+        pytest.param(
+            *("-output /dev/full", "No space left"),
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux has /dev/full"),
+        ),
     ],
 )
 def test_errors_are_one_line_and_write_nothing(train, out, flags, message):

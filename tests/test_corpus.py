@@ -1,6 +1,7 @@
 """Corpora as people pass and save them."""
 
 import bz2
+import gc
 import gzip
 import io
 import lzma
@@ -8,7 +9,7 @@ import tempfile
 
 import numpy as np
 import pytest
-from support import assert_same_vectors, pipe_of, small_model, topic_accuracy
+from support import IS_WINDOWS, assert_same_vectors, pipe_of, small_model, topic_accuracy
 
 from word2vec_fast import IdSentences, LineSentence, PathLineSentences, Word2Vec
 from word2vec_fast.system import spool, text
@@ -81,7 +82,9 @@ def test_a_corpus_on_disk_trains_like_one_in_memory(corpus, clean, monkeypatch, 
 
     listings = []
     assert_same_vectors(small_model(corpus_file=corpus, callbacks=[NothingToLeaveBehind()]), clean)
-    assert listings == [[]] * 6
+    assert listings == [[]] * 6 or IS_WINDOWS  # where it has a name until it is closed
+    gc.collect()
+    assert not list(folder.iterdir())
 
 
 def test_build_vocab_then_train_on_the_same_generator_or_pipe(sentences, corpus, clean, tmp_path):

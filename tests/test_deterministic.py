@@ -120,8 +120,8 @@ def test_a_resumed_run_equals_the_unbroken_one(on_cpus, monkeypatch, is_interrup
     on_cpus(4)
     whole, model, copies = Word2Vec(WALKS, **SETTING | {"workers": -1}), started(workers=-1), []
 
-    def report(share, *_):
-        if 0.05 < share < 0.95 and not copies:
+    def report(*_):
+        if model._schedule.position.n_pieces_done and not copies:
             if is_interrupted:
                 raise KeyboardInterrupt
             copies.append(saved(model))

@@ -140,6 +140,7 @@ def test_different_files_under_one_name_are_refused(tmp_path, given):
     assert result.returncode != 0 and "do not all see the same data as text" in result.stderr
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Open MPI binds ranks on Linux")
 def test_a_rank_that_open_mpi_bound_to_one_core_takes_its_share():
     code = """
         import os

@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from support import assert_same_vectors, pipe_of, small_model
+from support import assert_same_vectors, pipe_of, posix_only, small_model
 
 from word2vec_fast import FastText, FrozenPhrases, KeyedVectors, Phrases, Word2Vec, load_vectors
 from word2vec_fast.formats import native, questions, word_counts
@@ -184,6 +184,7 @@ def test_loading_and_querying_need_little_more_than_the_matrix(tmp_path):
     assert peak < 1.4 * matrix.nbytes
 
 
+@posix_only("modes of files")
 def test_saving_keeps_permissions_and_links(golden_vectors, tmp_path):
     (link := tmp_path / "link").symlink_to(target := tmp_path / "target")
     (tmp_path / "usual").touch()
@@ -328,7 +329,8 @@ def test_tables_that_are_not_vector_files(file_of, content):
 
 
 def test_double_precision_and_the_home_folder(file_of, tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
     file_of("fox 0.123456789012345 1e-50\n")
     vectors = load("~/file.txt", datatype=np.float64)
     vectors.save("~/native")

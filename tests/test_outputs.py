@@ -99,7 +99,7 @@ def s3(monkeypatch):
         ("s4://bucket/out", "unknown scheme 's4'"),
         ("https://127.0.0.1/out", "can only be read"),
         ("file:///no/such/folder/out", "folder does not exist"),
-        ("n" * 300, "too long"),
+        ("n" * 300, "n" * 300),
         ("out.zst", "needs another package"),
     ],
     ids=lambda value: value[:20],
@@ -122,7 +122,11 @@ def test_s3_without_boto3_fails_first(corpus):
 
 def test_a_file_url_is_its_path(train, corpus, tmp_path):
     os.link(corpus, tmp_path / "link")
-    for same in (corpus.as_uri(), f"file://localhost{corpus}", tmp_path / "link"):
+    for same in (
+        corpus.as_uri(),
+        corpus.as_uri().replace("//", "//localhost", 1),
+        tmp_path / "link",
+    ):
         assert "is also an input" in train("-output", same)[2]
     checkpoint = tmp_path / "a run"
     flags = "-train", corpus.as_uri(), "-checkpoint", checkpoint.as_uri(), "-resume", 1
@@ -226,5 +230,5 @@ def test_no_input_is_ever_an_output(train, corpus, golden_vectors, tmp_path):
         for given in ((None, file), (Phrases()[LineSentence(corpus)], None)):
             with pytest.raises(ValueError, match="is also an input"):
                 small_model(*given, checkpoint=corpus)
-        assert "is also an input" in train("-output", f"/dev/fd/{file.fileno()}")[2]
+        assert IS_WINDOWS or "is also an input" in train("-output", f"/dev/fd/{file.fileno()}")[2]
     assert "is inside the corpus" in train("-train", tmp_path, "-output", tmp_path / "out")[2]

@@ -42,7 +42,7 @@ class Sessions:
         order: str | None = None,
         gap: Any = None,
     ) -> None:
-        by = list(by) if isinstance(by, list | tuple) else [by]
+        by = [by] if isinstance(by, str | int) else list(by)
         if not by or (gap is not None and order is None):
             raise ValueError("gap= needs an order= column" if by else "by= needs a column")
         found = columns.read(table, [*by, item, *([] if order is None else [order])])

@@ -256,6 +256,7 @@ def _collect(
     if is_plausible:
         require_memory(most * row_bytes, name, remedy)
     matrix = np.empty((most if is_plausible else 0, layout.size), dtype)
+    grown = bytearray()  # which grows in place, where NumPy's `resize` may copy
     keys: list[str] = []
     n_found = n_not_finite = 0
     is_cut_short = most != layout.n_rows
@@ -266,8 +267,11 @@ def _collect(
         rows = rows[: most - len(keys)]
         if (end := len(keys) + len(rows)) > len(matrix):
             require_memory(end * row_bytes, name, remedy)
-            matrix.resize((min(most, end + end // 8), layout.size), refcheck=False)
-        matrix[len(keys) : end] = rows
+            del matrix
+            grown += rows.astype(dtype, copy=False).tobytes()
+            matrix = np.frombuffer(grown, dtype).reshape(end, layout.size)
+        else:
+            matrix[len(keys) : end] = rows
         if not np.isfinite(rows).all():
             n_not_finite += int((~np.isfinite(rows).all(axis=1)).sum())
         keys += batch_keys[: len(rows)]
@@ -277,6 +281,4 @@ def _collect(
         _check_count(layout, name, n_found, doubles.n_dropped)
     if n_not_finite:
         warnings.warn(f"{name}: {n_not_finite} row(s) hold NaN or infinity", stacklevel=4)
-    if len(matrix) > len(keys):
-        matrix.resize((len(keys), layout.size), refcheck=False)
-    return keys, matrix
+    return keys, matrix[: len(keys)]

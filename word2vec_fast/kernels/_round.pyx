@@ -64,7 +64,7 @@ cdef class Round:
     @property
     def n_pieces_done(self):
         """From the first, without a gap."""
-        return min(int(np.append(self.is_done, 0).argmin()), self.n_pieces_merged)
+        return min(int(np.append(self.is_done, False).argmin()), self.n_pieces_merged)
 
     def cancel(self):
         """Make every worker return after its current window."""

@@ -151,7 +151,7 @@ def translate(const int32_t[::1] ids not None, const int32_t[::1] new_id not Non
 
 def expand(const int32_t[::1] ids not None, const int32_t[::1] parts not None, Py_ssize_t n_words):
     """Replace id i by sentence i of `parts`, which may be empty. Returns (ids, their counts)."""
-    cdef const int64_t[::1] starts = np.flatnonzero(np.append(BREAK, parts) == BREAK)
+    cdef const int64_t[::1] starts = np.flatnonzero(np.append(True, np.equal(parts, BREAK)))
     cdef Py_ssize_t i, at, n = 0
     check_indices(np.add(ids, 1), starts.shape[0])
     check_indices(np.add(parts, 1), n_words + 1)

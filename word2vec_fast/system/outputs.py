@@ -36,8 +36,8 @@ def _is_same(first: FilePath, second: FilePath) -> bool:
     return paths[0] == paths[1] or (do_exist and os.path.samefile(*paths))
 
 
-def _new_file(folder: str, mode: int = 0o600, suffix: str = ".tmp") -> str:
-    name = os.path.join(folder, f".word2vec-{os.urandom(6).hex()}{suffix}")
+def _new_file(folder: str, mode: int = 0o600, suffix: str = ".tmp", length: int = 0) -> str:
+    name = os.path.join(folder, f".word2vec-{os.urandom(6).hex()}{suffix}".rjust(length, "."))
     os.close(os.open(name, os.O_CREAT | os.O_EXCL | os.O_WRONLY, mode))
     return name
 
@@ -52,10 +52,11 @@ def _temporary_for(path: FilePath) -> str:
     if not os.path.isdir(folder):
         raise FileNotFoundError(errno.ENOENT, "the output folder does not exist", folder)
     try:
-        os.close(os.open(target, os.O_WRONLY))  # which also refuses a name that is too long
+        os.close(os.open(target, os.O_WRONLY))
     except FileNotFoundError:
         try:
-            return _new_file(folder, 0o666)
+            # As long as the real name, because Windows calls one that is too long absent.
+            return _new_file(folder, 0o666, length=len(os.path.basename(target)))
         except OSError as error:
             raise OSError(error.errno, error.strerror, name) from None
     return _new_file(folder if os.access(folder, os.W_OK) else tempfile.gettempdir())

@@ -15,7 +15,7 @@ SPOOL_MEMORY_BYTES = 1 << 23
 
 
 class Spool:
-    """Arrays appended to memory, and then to a file that has no name and so cannot be left over."""
+    """Arrays appended to memory, and then to a file that the system deletes, whatever happens."""
 
     def __init__(self) -> None:
         self.file: IO[bytes] = tempfile.SpooledTemporaryFile(SPOOL_MEMORY_BYTES)  # noqa: SIM115

@@ -52,7 +52,7 @@ def next_item_scores(kv: "KeyedVectors", sequences: Any, topn: int) -> NextItemS
     table, ends, carried = WordTable(), [np.zeros((0, 2), np.int32)], np.full(2, BREAK)
     for block in open_source(sequences, None).blocks():
         table.update(block.words, block.counts)
-        ids = np.append(carried, np.append(table.find(block.words), BREAK)[block.ids])
+        ids = np.append(carried, np.append(table.find(block.words), np.int32(BREAK))[block.ids])
         breaks, carried = np.flatnonzero(ids[2:] == BREAK), ids[-2:]
         pairs = np.column_stack([ids[breaks], ids[breaks + 1]])
         ends.append(pairs[(pairs != BREAK).all(axis=1) & (pairs[:, 0] != pairs[:, 1])])

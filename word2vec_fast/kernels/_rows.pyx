@@ -250,7 +250,7 @@ cdef inline char* write_number(char* out, float value, bint six_decimals) noexce
     out += signbit(value) != 0
     value = fabs(value)
     if not isfinite(value):
-        return out + snprintf(out, 4, "inf" if value > 0 else "nan")
+        return out + snprintf(out, 4, "%s", b"inf" if value > 0 else b"nan")
     if not six_decimals:
         return write_shortest(out, value)
     if value < 1e9:  # the product is exact, so this rounds as printf does

@@ -27,5 +27,6 @@ build linux-aarch64 linux-aarch64 aarch64-linux-gnu-gcc "" \
     hypothesis lazy_loader numpy psutil pytest scipy smart_open threadpoolctl tqdm
 tests=$PWD/tests
 cd "$home/linux-aarch64/lib"
-qemu-aarch64 -L /usr/aarch64-linux-gnu ../python/bin/python -m pytest --quiet -p no:cacheprovider \
+# On qemu's default processor, NumPy's own matrix products come out wrong.
+qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu ../python/bin/python -m pytest --quiet -p no:cacheprovider \
     "$tests"/test_{kernel,sampling,tokeniser,counted,serving}.py -k "not (command or planted or approximate)"

@@ -50,10 +50,10 @@ def filtering() -> None:
 def approximating(n_items: int) -> None:
     """The exact time is scaled from a part of the same search, since all of it takes so long."""
     sessions = ours.Sessions(events(20 * n_items, n_items), "user", "item", "time")
-    vectors = ours.Word2Vec(sessions, sg=1, min_count=1).wv
+    vectors = ours.Word2Vec(sessions, sg=1, min_count=1, epochs=3).wv
     seconds, found = timed(lambda: vectors.neighbours(topn=20, approximate=True))
-    part = vectors.subset(vectors.index_to_key[::5])
-    exact = timed(lambda: part.neighbours(topn=20))[0] * 25
+    part = vectors.subset(vectors.index_to_key[::10])
+    exact = timed(lambda: part.neighbours(topn=20))[0] * 100
     name = (
         f"Approximate top 20 for all of {len(vectors):,}, recall {found.recall:.3f}; exact, scaled"
     )

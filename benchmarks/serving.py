@@ -48,16 +48,17 @@ def filtering() -> None:
 
 
 def approximating(n_items: int) -> None:
-    """The exact time is scaled from a part of the same search, since all of it takes so long."""
+    """For every tenth key. The exact time is scaled from a twentieth of those."""
     sessions = ours.Sessions(events(20 * n_items, n_items), "user", "item", "time")
-    vectors = ours.Word2Vec(sessions, sg=1, min_count=1, epochs=3).wv
-    seconds, found = timed(lambda: vectors.neighbours(topn=20, approximate=True))
-    part = vectors.subset(vectors.index_to_key[::10])
-    exact = timed(lambda: part.neighbours(topn=20))[0] * 100
-    name = (
-        f"Approximate top 20 for all of {len(vectors):,}, recall {found.recall:.3f}; exact, scaled"
-    )
-    comparison(name, seconds, exact)
+    compare_searches(ours.Word2Vec(sessions, sg=1, min_count=1, epochs=3).wv)
+
+
+def compare_searches(vectors: ours.KeyedVectors) -> None:
+    asked = vectors.index_to_key[::10]
+    seconds, found = timed(lambda: vectors.neighbours(asked, 20, approximate=True))
+    exact = 20 * timed(lambda: vectors.neighbours(asked[::20], 20))[0]
+    name = f"Approximate top 20 for {len(asked):,} of {len(vectors):,}"
+    comparison(f"{name}, recall {found.recall:.3f}; exact", seconds, exact)
 
 
 def text(corpus: str) -> None:

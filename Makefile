@@ -35,8 +35,8 @@ check-ports:
 test-lowest:
 	rm -rf build/lowest && mkdir -p build/lowest
 	git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t build/lowest
-	sed -i '/^requires-python/!s/>=/==/g' build/lowest/pyproject.toml
-	cd build/lowest && grep -oE '[A-Za-z0-9_]+==[0-9.]+' pyproject.toml | sort -u > lowest.txt
+	sed -i '/"numpy>=2;/d; /^requires-python/!s/>=/==/g' build/lowest/pyproject.toml
+	cd build/lowest && grep -oE '[A-Za-z0-9_-]+==[0-9a-z.]+' pyproject.toml | sort -u > lowest.txt
 	PIP_CONSTRAINT=$(abspath build/lowest/lowest.txt) $(MAKE) -C build/lowest test VENV=.venv
 
 lint: $(FOR_TESTS) $(VENV)/with-lint

@@ -181,3 +181,15 @@ def test_a_list_column_is_a_corpus(kind, as_key, monkeypatch):
 def test_bad_list_columns(values, message):
     with pytest.raises((TypeError, ValueError), match=message):
         small_model(arrow.array(values))
+
+
+def test_arrow_lists_are_lists_of_keys():
+    lists = [["new", "york", "tea"], [], ["tea", "milk"]] * 20
+    column, phrases = arrow.array(lists), Phrases(lists, min_count=1, threshold=0.01)
+    assert list(phrases[column]) == list(phrases[lists]) != lists
+    assert phrases.find_phrases(column) == phrases.find_phrases(lists)
+    vectors = small_model(lists, sample=0).wv
+    assert vectors.subset(column[2], skip_unknown=True).index_to_key == ["tea", "milk"]
+    assert (
+        vectors.get_mean_vector(arrow.array(lists[0])) == vectors.get_mean_vector(lists[0])
+    ).all()

@@ -7,7 +7,7 @@ A string is its UTF-8. No text file holds a NUL, so a leading NUL marks the rest
 import difflib
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -49,6 +49,8 @@ def as_tokens(tokens: Iterable[Key]) -> list[Key]:
     """A list of them. A string is refused, because its letters would pass for keys."""
     if isinstance(tokens, str | bytes | bytearray):
         raise TypeError(f"expected a list of tokens, not the string {tokens!r:.60}; split it first")
+    if type(tokens).__module__ == "pyarrow.lib":  # whose scalars equal no key
+        return [token.as_py() for token in cast(Any, tokens)]
     return tokens.tolist() if isinstance(tokens, np.ndarray) and tokens.ndim == 1 else list(tokens)
 
 

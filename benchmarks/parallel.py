@@ -1,10 +1,9 @@
-"""Speed and quality by number of threads, and by number of MPI ranks on this machine."""
+"""MPI ranks on this machine, and what can be told of more cores than it has."""
 
 import argparse
 import contextlib
 import itertools
 import json
-import statistics
 import subprocess
 import sys
 from unittest import mock
@@ -14,10 +13,10 @@ from harness import duration, isolated, row
 from lockstep import many_cores
 
 
-def with_threads(corpus: str, sg: int, workers: int, mode: str) -> tuple[float, float]:
+def with_threads(corpus: str, sg: int, workers: int) -> tuple[float, float]:
     from word2vec_fast import Word2Vec
 
-    with many_cores(in_lockstep=True) if mode else contextlib.nullcontext():
+    with many_cores(in_lockstep=True) if workers > 1 else contextlib.nullcontext():
         seconds, model = harness.timed(lambda: Word2Vec(corpus_file=corpus, sg=sg, workers=workers))
     return seconds, harness.scores(model.wv)[0]
 
@@ -89,10 +88,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="a plain text file")
     parser.add_argument("--sg", type=int, nargs="+", default=[1, 0])
-    parser.add_argument("--workers", type=int, nargs="*", default=[2])
     parser.add_argument("--lockstep", type=int, nargs="*", default=[16, 64])
     parser.add_argument("--ranks", type=int, nargs="*", default=[2, 5])
-    parser.add_argument("--repeats", type=int, default=1, help="of the runs with --workers")
     parser.add_argument("--as-rank", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.as_rank:
@@ -108,21 +105,10 @@ def main() -> None:
         for mode, n, n_lines, busiest in isolated(shared_writes, given.corpus, sg):
             row(mode, n, f"{n_lines:.1f}", f"{busiest:.4f}")
         harness.heading(title, "Time", "Speed-up", "Analogies", "MB a rank sends an epoch")
-        alone, quality = isolated(with_threads, given.corpus, sg, 1, "")
+        alone, quality = isolated(with_threads, given.corpus, sg, 1)
         row("1 worker", duration(alone), "", f"{quality:.1f}", "")
-        for n in given.workers:
-            runs = [isolated(with_threads, given.corpus, sg, n, "") for _ in range(given.repeats)]
-            times, qualities = zip(*runs, strict=True)
-            gain = f"{alone / statistics.median(times):.2f}× (worst {alone / max(times):.2f}×)"
-            row(
-                f"{n} workers",
-                duration(statistics.median(times)),
-                gain,
-                f"{statistics.mean(qualities):.1f}",
-                "",
-            )
         for n in given.lockstep:
-            quality = isolated(with_threads, given.corpus, sg, n, "lockstep")[1]
+            quality = isolated(with_threads, given.corpus, sg, n)[1]
             row(f"{n} workers in lockstep", "", "", f"{quality:.1f}", "")
         for n in given.ranks:
             rank = [sys.executable, __file__, given.corpus, "--as-rank", "--sg", str(sg)]

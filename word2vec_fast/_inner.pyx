@@ -10,13 +10,13 @@ from libc.string cimport memcpy, memset
 
 from word2vec_fast.kernels cimport negatives, steps
 from word2vec_fast.kernels._copies cimport (
-    MAX_LANES, Pages, Rows, gather, index_of, row_at, source_of,
+    MAX_LANES, Pages, Rows, gather, index_of, prefetch_source, row_at,
 )
 from word2vec_fast.kernels._round cimport Round
 from word2vec_fast.kernels._windows cimport Window, Windows
 from word2vec_fast.kernels.atomics cimport RELAXED, Lock, atomic_load, atomic_store
 from word2vec_fast.kernels.logistic cimport Objective, add_up_loss, reset_loss_terms
-from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, SLOT, prefetch, prefetch_row, unrolled
+from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, SLOT, prefetch, unrolled
 from word2vec_fast.kernels.tiles cimport TILE, Pairs, add_scaled, pool, step_tile
 
 import numpy as np
@@ -362,18 +362,18 @@ cdef class Worker:
         cdef int32_t far = self.centre_word(window + self.lead)
         cdef int64_t at
         if self.has_negatives:
-            prefetch_row(source_of(self.word_rows, near), self.width)
+            prefetch_source(self.word_rows, near, self.width)
         if self.has_bags:
             for at in range(self.bag_offsets[near], self.bag_offsets[near + 1]):
-                prefetch_row(source_of(self.inputs, self.bag_rows[at]), self.width)
+                prefetch_source(self.inputs, self.bag_rows[at], self.width)
         else:
-            prefetch_row(source_of(self.inputs, far), self.width)
+            prefetch_source(self.inputs, far, self.width)
         if self.has_tree:
             prefetch(&self.path_offsets[self.centre_word(window + 2 * self.lead)])
             prefetch(&self.path_turns[self.path_offsets[far + 1] - 1])
             prefetch(&self.path_turns[self.path_offsets[far]])
             for at in range(self.path_offsets[near] + CACHED_DEPTH, self.path_offsets[near + 1]):
-                prefetch_row(source_of(self.node_rows, self.path_turns[at] >> 1), self.width)
+                prefetch_source(self.node_rows, self.path_turns[at] >> 1, self.width)
 
     cdef inline unrolled train_turn(
         self, Round round, Py_ssize_t first, Py_ssize_t stop, Py_ssize_t length

@@ -2,6 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
 from word2vec_fast.kernels.atomics cimport Lock
+from word2vec_fast.kernels.simd cimport prefetch_row, unrolled
 
 cdef enum:
     MAX_LANES = 64
@@ -47,16 +48,17 @@ cdef inline float* row_at(Rows rows, Py_ssize_t index) noexcept nogil:
     return (rows.mine if index < rows.n_private else rows.shared) + index * rows.stride
 
 
-cdef inline const float* source_of(Rows rows, Py_ssize_t index) noexcept nogil:
-    """What `row_at` will read. It copies nothing, so that it can be prefetched."""
+cdef inline unrolled prefetch_source(Rows rows, Py_ssize_t index, Py_ssize_t width) noexcept nogil:
+    """Fetch what `row_at` will read, and copy nothing."""
     cdef const float* places[2]
     cdef Py_ssize_t slot
     if rows.pages is None:
-        return row_at(rows, index)
+        prefetch_row(row_at(rows, index), width, True)
+        return
     slot = rows.pages.slot_of_row[index]
     places[0] = &rows.pages.matrix[index, 0]
     places[1] = &rows.pages.room[0, 0] + max(slot - 1, 0) * rows.stride
-    return places[slot != 0]
+    prefetch_row(places[slot != 0], width, False)
 
 
 cdef inline void gather(

@@ -67,7 +67,7 @@ cdef class Pages:
         cdef Py_ssize_t later = min(self.n_slots + AHEAD, self.room.shape[0] - 1)
         memset(copy + self.room.shape[1] - CACHE_LINE, 0, 4 * CACHE_LINE)
         memcpy(copy, &self.matrix[index, 0], 4 * self.matrix.shape[1])
-        prefetch_row(&self.room[later, 0], self.room.shape[1])
+        prefetch_row(&self.room[later, 0], self.room.shape[1], True)
         self.row_of_slot[self.n_slots] = index
         self.n_slots += 1
         self.slot_of_row[index] = self.n_slots
@@ -111,11 +111,11 @@ cdef class Pages:
                 continue
             at, n_found = n_found % AHEAD, n_found + 1
             rows[at], n_copies[at] = row, n
-            prefetch_row(&self.matrix[row, 0], width)
+            prefetch_row(&self.matrix[row, 0], width, True)
             for i in range(n):
                 place = (<Pages>holders[i]).slot_of_row[row] - 1
                 copies[at][i] = &(<Pages>holders[i]).room[place, 0]
-                prefetch_row(copies[at][i], width)
+                prefetch_row(copies[at][i], width, False)
 
     def met(self):
         """(rows, their copies)"""
@@ -142,8 +142,8 @@ cdef class Replica:
 
     cdef inline void look_ahead(self, const int64_t[::1] rows, Py_ssize_t i) noexcept nogil:
         cdef int64_t row = rows[min(i + AHEAD, rows.shape[0] - 1)]
-        prefetch_row(&self.matrix[row, 0], self.width)
-        prefetch_row(&self.snapshot[row, 0], self.width)
+        prefetch_row(&self.matrix[row, 0], self.width, True)
+        prefetch_row(&self.snapshot[row, 0], self.width, True)
 
     def exponents(self, const int64_t[::1] rows not None):
         """Of each row's largest change, as a float stores it; 0 for none."""
@@ -236,7 +236,7 @@ cdef class Rows:
             if locks != NULL:
                 acquire(locks + part)
             for i in range(part * n // N_LOCKS, (part + 1) * n // N_LOCKS):
-                prefetch_row(self.shared + min(i + AHEAD, n - 1) * stride, stride)
+                prefetch_row(self.shared + min(i + AHEAD, n - 1) * stride, stride, True)
                 at, mine = i * stride, self.mine + i * stride
                 if locks != NULL:
                     share = merge_share(self.safe_alphas[i], alpha, least_share)

@@ -27,9 +27,10 @@ cdef struct Cell:
     float log_count
 
 
-cdef inline unrolled descend(float* row, float* squares, vec gradient) noexcept nogil:
-    store(row, load(row) - gradient * inverse_root(load(squares)))
-    store(squares, load(squares) + gradient * gradient)
+cdef inline unrolled descend(float* row, float* squares, vec old, vec gradient) noexcept nogil:
+    cdef vec sums = load(squares)
+    store(row, old - gradient * inverse_root(sums))
+    store(squares, sums + gradient * gradient)
 
 
 cdef inline unrolled descend_bias(float* bias, float gradient) noexcept nogil:
@@ -122,8 +123,8 @@ cdef class Tiles:
         cdef vec dot, w, c
         for at in range(self.starts[tile], self.ends[tile]):
             cell = self.cells[at + AHEAD]
-            prefetch_row(words + cell.word * stride, stride)
-            prefetch_row(contexts + cell.context * stride, stride)
+            prefetch_row(words + cell.word * stride, stride, True)
+            prefetch_row(contexts + cell.context * stride, stride, True)
             prefetch(self.cells + at + AHEAD + 64)
             cell = self.cells[at]
             weight = expf(power * min(cell.log_count - log_max, <float>0))
@@ -137,8 +138,8 @@ cdef class Tiles:
             loss += gradient * error
             for k from 0 <= k < width by LANES:
                 w, c = load(word + k), load(context + k)
-                descend(word + k, word + half + k, splat(gradient) * c)
-                descend(context + k, context + half + k, splat(gradient) * w)
+                descend(word + k, word + half + k, w, splat(gradient) * c)
+                descend(context + k, context + half + k, c, splat(gradient) * w)
             descend_bias(word_biases + 2 * cell.word, gradient)
             descend_bias(context_biases + 2 * cell.context, gradient)
         return loss / 2

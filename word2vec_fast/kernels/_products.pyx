@@ -32,6 +32,6 @@ def multiply(
                 n = min(offsets[i + 1] - at, <int64_t>BATCH)
                 for j in range(n):
                     rows[j] = <float*>&dense[columns[at + j], 0]
-                    prefetch_row(&dense[columns[min(at + j + BATCH, end)], 0], width)
+                    prefetch_row(&dense[columns[min(at + j + BATCH, end)], 0], width, False)
                 pool(&part[0], rows, n, 1, width, False, &values[at])
                 add_scaled(&out[i, 0], &part[0], 1, width)

@@ -39,7 +39,9 @@ static ALWAYS_INLINE vec load(const float *from) { return *(const loose_vec *)fr
 static ALWAYS_INLINE void store(float *to, vec value) { *(loose_vec *)to = value; }
 static ALWAYS_INLINE vec splat(float value) { return value - (vec){0}; }
 static ALWAYS_INLINE vec magnitude(vec value) { return (vec)((lane_mask)value & INT32_MAX); }
-static ALWAYS_INLINE void prefetch(const void *address) { __builtin_prefetch(address, 1); }
+static ALWAYS_INLINE void prefetch(const void *address) { __builtin_prefetch(address, 0); }
+/* This one takes the line away from every other core. */
+static ALWAYS_INLINE void prefetch_to_write(const void *address) { __builtin_prefetch(address, 1); }
 
 /* Hides how an address was made, or GCC keeps a register for each offset from it. */
 static ALWAYS_INLINE float *opaque(float *address) {

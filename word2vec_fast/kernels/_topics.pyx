@@ -124,7 +124,7 @@ cdef class Sampler:
             if atomic_load(&round.is_cancelled, RELAXED):
                 return
             counts = &self.word_topics[self.words[min(at + AHEAD, last)], 0]
-            prefetch_row(<float*>counts, self.width)
+            prefetch_row(<float*>counts, self.width, True)
             counts, old = &self.word_topics[self.words[at], 0], self.topics[at]
             # The token's own topic is weighed apart, without it. If it stays, nothing changes.
             staying = (

@@ -18,6 +18,7 @@ cdef struct Window:
 @cython.final
 cdef class Windows:
     cdef const uint32_t[::1] keep  # by token + 1, so that BREAK has an entry
+    cdef uint32_t first_always_kept  # later entries are the same, and would only miss the cache
     cdef int32_t before, after
     cdef bint shrink
     cdef int32_t slab[SLAB + 2 * MARGIN_SLAB]

@@ -22,6 +22,9 @@ cdef class Windows:
         if min(reach) < 0 or not 0 < max(reach) < 1 << 24:
             raise ValueError("window is out of range")
         self.keep = np.insert(keep_thresholds, 0, 0xFFFFFFFF)
+        self.first_always_kept = min(
+            np.flatnonzero(np.invert(self.keep)).max(initial=0) + 1, self.keep.shape[0] - 1
+        )
         self.shrink = shrink
 
     cdef reserve(self, int64_t n_pieces, int64_t longest_piece):
@@ -56,7 +59,7 @@ cdef class Windows:
         """
         cdef const int32_t* source = self.fetch(tokens, start, n)
         cdef const uint32_t* keep = &self.keep[0]
-        cdef uint32_t entry, n_entries = self.keep.shape[0]
+        cdef uint32_t entry, n_entries = self.keep.shape[0], last = self.first_always_kept
         cdef Py_ssize_t i, n_kept = 0
         if source == NULL:
             return -1
@@ -65,7 +68,7 @@ cdef class Windows:
             if entry >= n_entries:
                 return -1
             kept[n_kept] = <int32_t>entry - 1
-            n_kept += <uint32_t>scramble(seed + start + i) <= keep[entry]
+            n_kept += <uint32_t>scramble(seed + start + i) <= keep[min(entry, last)]
         return n_kept
 
     cdef Py_ssize_t read_margin(

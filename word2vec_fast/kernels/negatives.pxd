@@ -6,13 +6,14 @@
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from word2vec_fast.kernels._copies cimport Rows, source_of
+from word2vec_fast.kernels._copies cimport Rows, prefetch_source
 from word2vec_fast.kernels.draws cimport below, scramble
-from word2vec_fast.kernels.simd cimport prefetch_row
+from word2vec_fast.kernels.simd cimport prefetch
 from word2vec_fast.kernels.tiles cimport TILE
 
 cdef enum:
     HELD_SETS = 256  # a power of two
+    SETS_AHEAD = 2  # between the prefetch of a draw's entry in the table and its use
 
 
 cdef struct Negatives:
@@ -33,6 +34,8 @@ cdef inline void draw_set(Negatives* stream, int64_t number) noexcept nogil:
     cdef int32_t word
     cdef bint repeats
     for i in range(size):
+        random = scramble(stream.seed + (number + SETS_AHEAD) * size + i + 1)
+        prefetch(stream.table + 2 * <Py_ssize_t>below(random, stream.n_words))
         random = scramble(stream.seed + number * size + i + 1)
         word = below(random, stream.n_words)
         entry = stream.table + 2 * <Py_ssize_t>word
@@ -84,6 +87,6 @@ cdef inline void prefetch_some(Negatives* stream, Rows rows, Py_ssize_t width) n
     cdef const int32_t* words = set_at(stream, stream.prefetched_set)
     cdef Py_ssize_t j, stop = min(stream.n_prefetched + stream.prefetches_per_step, stream.size)
     for j in range(stream.n_prefetched, stop):
-        prefetch_row(source_of(rows, max(words[j], ~words[j])), width)
+        prefetch_source(rows, max(words[j], ~words[j]), width)
     stream.prefetched_set += stop == stream.size
     stream.n_prefetched = 0 if stop == stream.size else stop

@@ -22,11 +22,15 @@ cdef extern from "_simd.h" nogil:
     int trailing_zeros "__builtin_ctzll"(unsigned long long bits)
     void store_sums(float* target, const vec* first_six, const vec* second_six)
     void prefetch(const void* address)
+    void prefetch_to_write(const void* address)
     float* opaque(float* address)
 
 
-cdef inline unrolled prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:
+cdef inline unrolled prefetch_row(const float* row, Py_ssize_t width, bint to_write) noexcept nogil:
     """The processor follows a long row by itself."""
     cdef Py_ssize_t k, stop = min(width, <Py_ssize_t>(16 * CACHE_LINE))
     for k from 0 <= k < stop by CACHE_LINE:
-        prefetch(row + k)
+        if to_write:
+            prefetch_to_write(row + k)
+        else:
+            prefetch(row + k)

@@ -39,7 +39,7 @@ cdef class WordTable:
     cdef Py_ssize_t size, capacity, text_capacity
 
     cdef int32_t insert(self, const uint8_t* word, Py_ssize_t length) except -1 nogil
-    cdef int grow(self, Py_ssize_t length) except -1
+    cdef int grow(self, Py_ssize_t n_words, Py_ssize_t length) except -1
     cdef void place_all(self) noexcept nogil
     cdef void prefetch_slot(
         self, const uint8_t* text, const int64_t* offsets, Py_ssize_t i, Py_ssize_t size

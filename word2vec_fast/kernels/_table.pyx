@@ -37,14 +37,15 @@ cdef class Packed:
 cdef class WordTable:
     """Distinct byte strings with counts, indexed by first appearance. Not for two writers."""
 
-    def __cinit__(self):
+    def __cinit__(self, Py_ssize_t n_expected=0):
+        """Growing takes the GIL, which a thread may wait long for."""
         self.text_array = np.zeros(0, np.uint8)
         self.offset_array = np.zeros(1, np.int64)
         self.count_array = np.zeros(0, np.int64)
-        self.grow(0)
+        self.grow(n_expected, 8 * n_expected)
 
-    cdef int grow(self, Py_ssize_t length) except -1:
-        """Make room for one more word of this length."""
+    cdef int grow(self, Py_ssize_t n_words, Py_ssize_t length) except -1:
+        """Make room for more words, of this length together."""
         cdef uint8_t[::1] text
         cdef int64_t[::1] offsets, counts, slots
         cdef Py_ssize_t used = self.offset_array[self.size], capacity
@@ -53,8 +54,10 @@ cdef class WordTable:
         if used + length + PADDING > self.text_capacity:
             text = self.text_array = enlarged(self.text_array, used, 2 * (used + length) + 4096)
             self.text, self.text_capacity = &text[0], text.shape[0]
-        if self.size == self.capacity:
-            capacity = max(2 * self.capacity, 5 * 64)  # at most 5/8 of the slots are taken
+        capacity = max(self.capacity, 5 * 64)  # at most 5/8 of the slots are taken
+        while capacity < self.size + n_words:
+            capacity *= 2
+        if capacity > self.capacity:
             slots = np.zeros(capacity // 5 * 8 * 2, np.int64)
             offsets = enlarged(self.offset_array, self.size + 1, capacity + 1)
             counts = enlarged(self.count_array, self.size, capacity)
@@ -88,7 +91,7 @@ cdef class WordTable:
         cdef int64_t used = self.offsets[self.size]
         if self.size == self.capacity or used + length + PADDING > self.text_capacity:
             with gil:
-                self.grow(length)
+                self.grow(1, length)
         slot_of(self, word, length)[0] = Slot(head_of(word, length), length, self.size + 1)
         memcpy(self.text + used, word, length)
         self.size += 1
@@ -156,7 +159,7 @@ cdef enlarged(array, Py_ssize_t used, Py_ssize_t size):
 
 def table_of(words, counts=None):
     """A new table of packed words."""
-    table = WordTable()
+    table = WordTable(len(words[1]))
     table.update(words, np.zeros(len(words[1]) - 1, np.int64) if counts is None else counts)
     return table
 

@@ -47,7 +47,7 @@ def split_text(bytes text not None):
     cdef const uint8_t* at = padded
     cdef const uint8_t* end = at + len(text)
     cdef const uint8_t* stop
-    cdef WordTable table = WordTable()
+    cdef WordTable table = WordTable(min(len(text) // 32, 1 << 14))
     cdef int32_t[::1] ids = np.empty(len(text) + 1, np.int32)
     cdef Py_ssize_t n = 0
     with nogil:

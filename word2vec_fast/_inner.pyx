@@ -118,7 +118,7 @@ cdef class Worker:
         self.has_negatives = plan.negative > 0
         if self.has_negatives:
             self.word_rows = self.rows_of(weights, plan, "word_outputs")
-            self.prepare_noise(plan.alias_table, plan.negative, max(1, plan.n_strands))
+            self.prepare_noise(plan.alias_table, plan.negative)
 
         self.skip_gram, self.mean = plan.skip_gram, plan.mean
         self.objective.learns, self.objective.measures_loss = plan.learns, plan.measures_loss
@@ -127,6 +127,8 @@ cdef class Worker:
         self.batch_pieces = max(1, min(plan.batch_pieces, 1 << 10))
         self.n_strands = max(1, plan.n_strands)
         self.turn_windows = max(1, min(plan.turn_windows, 1 << 20))
+        n_uses = max(self.n_strands // self.bags_in_flight, 1)  # steps that take each set
+        self.noise.prefetches_per_step = (self.noise.size + n_uses - 1) // n_uses
         self.least_share = plan.least_share
         self.lead = PREFETCH_DISTANCE + min(plan.reach[1], 32)
 
@@ -172,14 +174,13 @@ cdef class Worker:
         for i in range(n_bags):
             self.bag_rows_of[i] = <float**>&pointers[i, 0]
 
-    cdef prepare_noise(self, table, Py_ssize_t size, Py_ssize_t n_strands):
+    cdef prepare_noise(self, table, Py_ssize_t size):
         if table.shape != (self.word_rows.n_rows, 2):
             raise ValueError("the alias table does not match the vocabulary")
         check_indices(table[:, 1], len(table))
         self.alias_table, self.noise_sets = table, np.empty((negatives.HELD_SETS, size), np.int32)
         self.noise.table, self.noise.sets = &self.alias_table[0, 0], &self.noise_sets[0, 0]
         self.noise.n_words, self.noise.size = len(table), size
-        self.noise.prefetches_per_step = (size + n_strands - 1) // n_strands
 
     cdef Rows rows_of(self, weights, plan, name):
         matrix, safe_alphas = getattr(weights, name), plan.private_rows.get(name, ())

@@ -2,7 +2,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint64_t
 
 from word2vec_fast.kernels.atomics cimport Lock
-from word2vec_fast.kernels.simd cimport prefetch_row, unrolled
+from word2vec_fast.kernels.simd cimport prefetch, prefetch_row, unrolled
 
 cdef enum:
     MAX_LANES = 64
@@ -51,14 +51,12 @@ cdef inline float* row_at(Rows rows, Py_ssize_t index) noexcept nogil:
 cdef inline unrolled prefetch_source(Rows rows, Py_ssize_t index, Py_ssize_t width) noexcept nogil:
     """Fetch what `row_at` will read, and copy nothing."""
     cdef const float* places[2]
-    cdef Py_ssize_t slot
     if rows.pages is None:
         prefetch_row(row_at(rows, index), width, True)
         return
-    slot = rows.pages.slot_of_row[index]
-    places[0] = &rows.pages.matrix[index, 0]
-    places[1] = &rows.pages.room[0, 0] + max(slot - 1, 0) * rows.stride
-    prefetch_row(places[slot != 0], width, False)
+    prefetch(&rows.pages.slot_of_row[index])
+    places[0], places[1] = &rows.pages.matrix[index, 0], &rows.pages.room[0, 0]
+    prefetch_row(places[rows.pages.is_met[index >> 6] >> (index & 63) & 1], width, False)
 
 
 cdef inline void gather(

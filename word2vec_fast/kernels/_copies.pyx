@@ -8,7 +8,9 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
 from word2vec_fast.kernels.atomics cimport N_LOCKS, Lock, acquire, release
-from word2vec_fast.kernels.simd cimport CACHE_LINE, LANES, load, prefetch_row, splat, store, vec
+from word2vec_fast.kernels.simd cimport (
+    CACHE_LINE, LANES, load, prefetch, prefetch_row, splat, store, vec,
+)
 
 import numpy as np
 
@@ -99,6 +101,9 @@ cdef class Pages:
             if slot == self.n_slots or n_found - n_merged == AHEAD:
                 at, n_merged = n_merged % AHEAD, n_merged + 1
                 target = <float*>&self.matrix[rows[at], 0]
+                if n_copies[at] == 1:
+                    memcpy(target, copies[at][0], 4 * width)
+                    continue
                 share = merge_share(safe_alphas[rows[at]], alpha, least_share)
                 share = max(share, <float>1 / n_copies[at])
                 merge_row(target, target, copies[at], n_copies[at], share, width)
@@ -111,10 +116,11 @@ cdef class Pages:
                 continue
             at, n_found = n_found % AHEAD, n_found + 1
             rows[at], n_copies[at] = row, n
+            prefetch(&safe_alphas[row])
             prefetch_row(&self.matrix[row, 0], width, True)
             for i in range(n):
-                place = (<Pages>holders[i]).slot_of_row[row] - 1
-                copies[at][i] = &(<Pages>holders[i]).room[place, 0]
+                place = slot if n == 1 else (<Pages>holders[i]).slot_of_row[row]
+                copies[at][i] = &(<Pages>holders[i]).room[place - 1, 0]
                 prefetch_row(copies[at][i], width, False)
 
     def met(self):

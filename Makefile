@@ -6,6 +6,7 @@ export PATH := $(abspath $(BIN)):$(PATH)
 COMPILED := $(shell find word2vec_fast -name '*.pyx' -o -name '*.pxd' -o -name '*.h')
 STUBS := $(shell find word2vec_fast -name '_[a-z]*.pyi')
 
+OLDEST := $(VENV)-python3.11
 PIP_INSTALL := $(BIN)/pip install --quiet --no-compile
 # Prints the requirements at a path in pyproject.toml.
 LISTED := $(BIN)/python -c 'import functools, sys, tomllib; \
@@ -14,14 +15,18 @@ NATIVE = $(shell $(CC) -march=native -dM -E - < /dev/null 2> /dev/null)
 BEST_KERNEL = $(if $(filter __AVX512F__,$(NATIVE)),avx512,$(if $(filter __AVX2__,$(NATIVE)),avx2,baseline))
 FOR_TESTS := $(VENV)/built $(VENV)/with-test $(VENV)/with-optional
 
-.PHONY: demo test test-lowest test-windows check-ports lint sanitize
+.PHONY: demo test test-peers test-lowest test-windows check-ports lint sanitize
 
 demo:
 	@$(MAKE) --no-print-directory --silent --jobs 2 $(VENV)/built-for-demo $(VENV)/with-core
 	$(BIN)/word2vec-fast demo $(if $(CORPUS),"$(CORPUS)")
 
 test: $(FOR_TESTS)
-	$(BIN)/pytest --numprocesses auto --dist worksteal
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(TESTS)
+
+# The tests that the newest Python skips, on the oldest. Needs micromamba.
+test-peers: | $(OLDEST)
+	WORD2VEC_FAST_BUILD_ONLY=$(BEST_KERNEL) $(MAKE) test PYTHON=$(OLDEST)/bin/python VENV=$(VENV)-peers TESTS="-m peers"
 
 # Needs Wine and micromamba.
 test-windows:
@@ -32,12 +37,13 @@ check-ports:
 	tools/check-ports.sh
 
 # The tests, on the lowest version that pyproject.toml allows of everything. It builds a copy.
-test-lowest:
+# Needs micromamba.
+test-lowest: | $(OLDEST)
 	rm -rf build/lowest && mkdir -p build/lowest
 	git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents -t build/lowest
 	sed -i '/"numpy>=2;/d; /^requires-python/!s/>=/==/g' build/lowest/pyproject.toml
 	cd build/lowest && grep -oE '[A-Za-z0-9_-]+==[0-9a-z.]+' pyproject.toml | sort -u > lowest.txt
-	PIP_CONSTRAINT=$(abspath build/lowest/lowest.txt) $(MAKE) -C build/lowest test VENV=.venv
+	PIP_CONSTRAINT=$(abspath build/lowest/lowest.txt) $(MAKE) -C build/lowest test VENV=.venv PYTHON=$(abspath $(OLDEST))/bin/python
 
 lint: $(FOR_TESTS) $(VENV)/with-lint
 	$(BIN)/ruff check .
@@ -53,6 +59,9 @@ sanitize: $(FOR_TESTS) $(VENV)/with-lint
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(abspath $(BIN))/python -m pytest -q --capture=sys \
 		$(foreach name,kernel sampling tokeniser formats phrases family,$(CURDIR)/tests/test_$(name).py)
+
+$(OLDEST):
+	micromamba create --yes --quiet --prefix $(abspath $@) -c conda-forge python=3.11
 
 $(BIN)/pip:
 	@echo "Making a virtual environment in $(VENV)"

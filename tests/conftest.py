@@ -1,3 +1,4 @@
+import importlib
 import io
 import sys
 import tempfile
@@ -8,6 +9,13 @@ from support import topic_sentences
 
 from word2vec_fast import KeyedVectors, kernels
 from word2vec_fast.system import threads
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"gensim", "ot"} & set(item.fixturenames):
+            item.add_marker("peers")
 
 
 @pytest.fixture(autouse=True)
@@ -36,8 +44,18 @@ def many_cpus(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def datapath():
-    return pytest.importorskip("gensim.test.utils").datapath
+def gensim():
+    return pytest.importorskip("gensim")
+
+
+@pytest.fixture(scope="session")
+def ot():
+    return pytest.importorskip("ot")
+
+
+@pytest.fixture(scope="session")
+def datapath(gensim):
+    return importlib.import_module("gensim.test.utils").datapath
 
 
 @pytest.fixture(scope="session")

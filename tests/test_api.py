@@ -101,11 +101,8 @@ def named_arguments(function):
 @pytest.mark.parametrize(
     ("module", "name"), [(module, name) for module in GENSIM_NAMES for name in GENSIM_NAMES[module]]
 )
-def test_each_difference_from_gensim_is_listed(module, name, sentences):
-    mine, theirs = (
-        getattr(ours, name),
-        getattr(pytest.importorskip(f"gensim.models.{module}"), name),
-    )
+def test_each_difference_from_gensim_is_listed(gensim, module, name, sentences):
+    mine, theirs = getattr(ours, name), getattr(getattr(gensim.models, module), name)
     listed = set(re.findall(r"`(?:\w+\.)?(\w+)", (ROOT / "docs/from-gensim.md").read_text("utf-8")))
     assert named_arguments(mine) == named_arguments(theirs)
     if name in ("Word2Vec", "FastText", "Phrases"):  # for their attributes too

@@ -291,16 +291,16 @@ def test_gensims_files(datapath, name, options):
 @pytest.mark.parametrize(
     "name", ["analogy.bin", "similarity.bin", "similarity.txt", "similarity.nodims"]
 )
-def test_finalfusions_files(shared_formats, name):
-    theirs = pytest.importorskip("gensim").models.KeyedVectors.load_word2vec_format(
+def test_finalfusions_files(gensim, shared_formats, name):
+    theirs = gensim.models.KeyedVectors.load_word2vec_format(
         shared_formats / name, binary=name.endswith("bin"), no_header=name.endswith("nodims")
     )
     assert_same_vectors(load(shared_formats / name), theirs)
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_gensim_reads_what_we_write(sentences, tmp_path, binary):
-    gensim, vectors = pytest.importorskip("gensim"), small_model(sentences).wv
+def test_gensim_reads_what_we_write(gensim, sentences, tmp_path, binary):
+    vectors = small_model(sentences).wv
     vectors.save_word2vec_format(tmp_path / "vectors", tmp_path / "counts", binary)
     theirs = gensim.models.KeyedVectors.load_word2vec_format(
         tmp_path / "vectors", tmp_path / "counts", binary

@@ -15,6 +15,7 @@ from word2vec_fast import FrozenPhrases, KeyedVectors, Phrases, Word2Vec, from_g
 from word2vec_fast.cli import toolbox
 
 gensim = pytest.importorskip("gensim")
+pytestmark = pytest.mark.peers
 OPTIONS = {"vector_size": 12, "min_count": 1, "workers": 1, "sample": 0, "hs": 1, "window": 3}
 KINDS = {"Word2Vec": {"sg": 1, "alpha": 0.03}, "FastText": {"bucket": 99, "min_n": 2}}
 

@@ -6,6 +6,7 @@ import pytest
 from support import run_python
 
 pytest.importorskip("gensim")
+pytestmark = pytest.mark.peers
 
 
 def test_names_become_ours_and_the_rest_of_gensim_works(tmp_path):

@@ -11,6 +11,7 @@ import word2vec_fast as ours
 from word2vec_fast.models.phrases import original_scorer
 
 gensim = pytest.importorskip("gensim")
+pytestmark = pytest.mark.peers
 
 EXCLUDED = {
     "calls gensim's internals": [

@@ -77,9 +77,9 @@ def test_a_string_is_never_its_letters():
     ],
     ids=lambda keys: str(keys[:4]),
 )
-def test_what_gensim_exports_loads(tmp_path, monkeypatch, keys, binary, block_bytes):
+def test_what_gensim_exports_loads(gensim, tmp_path, monkeypatch, keys, binary, block_bytes):
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
-    theirs, expected = pytest.importorskip("gensim").models.KeyedVectors(8), random_vectors(keys)
+    theirs, expected = gensim.models.KeyedVectors(8), random_vectors(keys)
     theirs.add_vectors(keys, expected.vectors)
     theirs.expandos["count"] = np.arange(len(keys))
     theirs.save_word2vec_format(str(path := tmp_path / "kv"), str(tmp_path / "counts"), binary)
@@ -171,10 +171,10 @@ def test_control_characters_stay_text(run, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("n_first", "n_second"), [(1, 1), (1, 9), (30, 30), (400, 250)])
 @pytest.mark.parametrize("has_ties", [False, True])
-def test_word_movers_distance_is_the_least_cost(n_first, n_second, has_ties):
+def test_word_movers_distance_is_the_least_cost(ot, n_first, n_second, has_ties):
     from scipy.spatial.distance import cdist
 
-    ot, kv = pytest.importorskip("ot"), random_vectors(range(500), 3)
+    kv = random_vectors(range(500), 3)
     kv.vectors = kv.vectors.round() if has_ties else kv.vectors
     documents = [np.random.default_rng(n).integers(500, size=n) for n in (n_first, n_second + 1)]
     expected = ot.emd2([], [], cdist(*map(kv.embedding_matrix, documents)))

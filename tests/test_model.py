@@ -386,8 +386,7 @@ def test_starting_from_pretrained_vectors(sentences, tmp_path, sg):
 
 
 @pytest.mark.parametrize("sg", [0, 1])
-def test_scores_and_predictions_match_gensim(sentences, sg):
-    gensim = pytest.importorskip("gensim")
+def test_scores_and_predictions_match_gensim(gensim, sentences, sg):
     ours = small_model(sentences, hs=1, sg=sg, alpha=0.005)
     theirs = gensim.models.Word2Vec(sentences, hs=1, sg=sg, vector_size=12, min_count=1, epochs=1)
     rows = [ours.wv.key_to_index[key] for key in theirs.wv.index_to_key]

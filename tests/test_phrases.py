@@ -11,6 +11,7 @@ from word2vec_fast import ENGLISH_CONNECTOR_WORDS, LineSentence, Phrases, Word2V
 from word2vec_fast.system import text
 
 gensim = pytest.importorskip("gensim")
+pytestmark = pytest.mark.peers
 
 
 @pytest.mark.parametrize(

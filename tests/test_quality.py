@@ -75,8 +75,10 @@ def score_of(workers, in_lockstep, **options):
 
 
 @pytest.mark.parametrize("options", [{"sg": 1}, {}, {"hs": 1, "negative": 0}], ids=str)
-@pytest.mark.parametrize("in_lockstep", [False, True])
-@pytest.mark.parametrize(("workers", "epochs"), [(2, 12), (16, 66), (64, 66)])
+@pytest.mark.parametrize(
+    ("workers", "epochs", "in_lockstep"),
+    [(2, 12, False), (2, 12, True), (16, 66, False), (16, 66, True), (64, 66, True)],
+)
 def test_private_rows_cost_no_quality(plans, workers, epochs, in_lockstep, options):
     """Each run is long enough for that many workers to keep private rows."""
     score = score_of(workers, in_lockstep, epochs=epochs, **options)

@@ -64,8 +64,8 @@ def test_the_commands_normalise(run, file_of, tmp_path):
 
 
 @pytest.mark.parametrize("options", [{}, {"deacc": True}, {"min_len": 0, "max_len": 4}])
-def test_simple_preprocess_matches_gensim(options):
-    theirs = pytest.importorskip("gensim.utils").simple_preprocess
+def test_simple_preprocess_matches_gensim(gensim, options):
+    theirs = gensim.utils.simple_preprocess
     points = np.random.default_rng(0).integers(0x3000, size=20_000)
     for text in [
         *LINES,

@@ -11,6 +11,7 @@ from word2vec_fast.kernels._transport import cheapest_routes
 from word2vec_fast.vectors import search
 
 gensim = pytest.importorskip("gensim")
+pytestmark = pytest.mark.peers
 VECTOR = np.linspace(-1, 1, 10, dtype=np.float32)
 LONG = ["the", "police", "said", "that", "a", "man", "was", "killed", "in", "the", "attack"]
 LONG += ["on", "a", "town", "in", "the", "north"]
@@ -62,12 +63,11 @@ def test_queries_match_gensim(both, method, arguments):
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_transport_is_optimal(seed):
-    optimal = pytest.importorskip("ot")
+def test_transport_is_optimal(ot, seed):
     random = np.random.default_rng(seed)
     supply, demand = (random.integers(1, 5, random.integers(1, 40)) for _ in "ab")
     costs = random.random((len(supply), len(demand))).round(1 if seed % 2 else 9)  # with ties
-    expected = optimal.emd2(supply / supply.sum(), demand / demand.sum(), costs)
+    expected = ot.emd2(supply / supply.sum(), demand / demand.sum(), costs)
     sources, sinks, shares = cheapest_routes(costs, supply.tolist(), demand.tolist())
     assert shares @ costs[sources, sinks] == pytest.approx(expected)
 

@@ -76,7 +76,8 @@ def public_cases():
 
 
 @pytest.mark.parametrize(("module", "case"), list(public_cases()))
-def test_gensim_case(module, case, monkeypatch):
+def test_gensim_case(module, case, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # some cases leave files where they run
     for name, stand_in in STAND_INS[module.__name__.split(".")[-1]].items():
         monkeypatch.setattr(module, name, stand_in)
     # Some cases are chance checks of quality, which one thread makes repeatable.

@@ -19,7 +19,7 @@ from word2vec_fast.training.weights import DIVERGED
 
 BLOCK_BYTES = 1 << 20
 MOST_BLOCKS = 256  # beyond this, a tile meets each row too seldom to gain by the cache
-TILE_CELLS = 1 << 14
+TILE_CELLS = 1 << 14  # larger tiles are a fifth faster, and lose up to a point of analogies
 DIAGONAL_VALUES = 1 << 29  # Ctrl-C is heard between diagonals
 THREAD_VALUES = 1 << 20
 

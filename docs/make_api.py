@@ -22,7 +22,7 @@ INTRODUCTION = """# API reference
 
 Every name here imports from `word2vec_fast`, as do `Phraser` (which is `FrozenPhrases`),
 `ENGLISH_CONNECTOR_WORDS` and the `RULE_` constants. `help()` on a method explains each of its
-arguments. Any path may be a `str` or a `pathlib.Path`, may end in `.gz`, `.bz2` or `.xz`, and may
+arguments. Any path may be a `str` or a `pathlib.Path`, may end in `.gz`, `.bz2`, `.xz` or `.zst`, and may
 be a URL that `smart_open` supports."""
 
 

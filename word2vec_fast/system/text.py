@@ -15,8 +15,9 @@ MAX_WORD_BYTES = 1 << 20
 MAX_LINE_BYTES = 1 << 26  # where whole lines are needed; a corpus has no such limit
 
 _CAUSES = (
-    "the file may be packed (unpack it, or end its name in .gz, .bz2 or .xz), or have another "
-    "encoding, such as utf-16 (save it as UTF-8, or in Python pass encoding= or unicode_errors=)"
+    "the file may be packed (unpack it, or end its name in .gz, .bz2, .xz or .zst), or have "
+    "another encoding, such as utf-16 (save it as UTF-8, or in Python pass encoding= or "
+    "unicode_errors=)"
 )
 
 # Controls, their raw bytes, what reorders a line, and the two characters that XML forbids.

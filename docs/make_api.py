@@ -22,8 +22,8 @@ INTRODUCTION = """# API reference
 
 Every name here imports from `word2vec_fast`, as do `Phraser` (which is `FrozenPhrases`),
 `ENGLISH_CONNECTOR_WORDS` and the `RULE_` constants. `help()` on a method explains each of its
-arguments. Any path may be a `str` or a `pathlib.Path`, may end in `.gz`, `.bz2`, `.xz` or `.zst`, and may
-be a URL that `smart_open` supports."""
+arguments. Any path may be a `str` or a `pathlib.Path`, may end in `.gz`, `.bz2`, `.xz` or `.zst`,
+and may be a URL that `smart_open` supports."""
 
 
 def parse(thing):

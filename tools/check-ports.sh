@@ -12,7 +12,7 @@ fi
 build() {
     local python=$home/$2/python
     [ -e "$python" ] ||
-        micromamba create --yes --platform "$2" --prefix "$python" -c conda-forge python=3.14 "${@:5}"
+        micromamba create --yes --platform "$2" --prefix "$python" -c conda-forge python=3.13 "${@:5}"
     _PYTHON_HOST_PLATFORM=$1 SETUPTOOLS_EXT_SUFFIX=.so CC=$3 LDSHARED="$3 -shared $4" \
         CFLAGS="-DNDEBUG -I$(echo "$python"/include/python3*)" \
         "$home/tools/bin/python" setup.py --quiet build --build-base "$home/$2" --build-lib "$home/$2/lib"

@@ -110,6 +110,11 @@ def best_sellers() -> Task:
     return _with_best_sellers(400, 0.22, 10)
 
 
+def popular_items() -> Task:
+    """The same with 30 common ones, of which none dominates."""
+    return _with_best_sellers(400, 0.22, 30)
+
+
 def small_shop() -> Task:
     """3,000 items in 60 clusters, and 4 so common that even 64 workers keep copies of them."""
     return _with_best_sellers(60, 0.55, 4)
@@ -177,15 +182,7 @@ STRUCTURES = {
     make.__name__.replace("_", " "): make
     for make in (
         *(circle, few_items, ring_walks, torus, clusters, catalogue, hierarchy, pairs, topics),
-        *(
-            long_tail,
-            best_sellers,
-            small_shop,
-            long_sentences,
-            dominant_token,
-            grammar,
-            prefixed_ids,
-            genes,
-        ),
+        *(long_tail, best_sellers, popular_items, small_shop, long_sentences, dominant_token),
+        *(grammar, prefixed_ids, genes),
     )
 }

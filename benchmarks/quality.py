@@ -55,7 +55,10 @@ _ANY_LOAD = (
     "long tail",
     "purchases",
 )
-SETTINGS["2 workers, 30 epochs"] = {"workers": 2, "epochs": 30}, ("best sellers", "small shop")
+SETTINGS["2 workers, 30 epochs"] = (
+    {"workers": 2, "epochs": 30},
+    ("best sellers", "popular items", "small shop"),
+)
 for _n, _epochs, _data in (
     (2, 5, (*_ANY_LOAD, TEXT)),
     (4, 10, (*_ANY_LOAD, "best sellers")),

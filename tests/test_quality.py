@@ -83,9 +83,18 @@ def test_private_rows_cost_no_quality(plans, workers, epochs, in_lockstep, optio
     """Each run is long enough for that many workers to keep private rows."""
     score = score_of(workers, in_lockstep, epochs=epochs, **options)
     for name, rows in plans[0].private_rows.items():
-        assert len(rows) == 0 if name == "inputs" and workers > 2 else len(rows) >= 4
+        assert len(rows) == 0 if name == "inputs" else len(rows) >= 4
     assert len(plans[0].private_rows) == 2
     assert score > score_of(1, False, epochs=epochs, **options) - QUICK_MARGIN > 0.3
+
+
+@pytest.mark.parametrize("name", ["best sellers", "popular items"])
+def test_input_rows_that_drive_a_short_run_are_not_damped(plans, many_cpus, name):
+    task = task_of(name)
+    options = task.options | {"workers": 2, "vector_size": 8, "epochs": 3}
+    Word2Vec(task.corpus, **options)
+    assert not len(plans[0].private_rows["inputs"]) and len(plans[0].private_rows["word_outputs"])
+    assert Word2Vec(task.corpus, deterministic=True, **options).trained_with["workers"] == 1
 
 
 @pytest.mark.parametrize(

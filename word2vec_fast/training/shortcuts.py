@@ -46,6 +46,11 @@ def _is_long(plan: Plan, alpha: float, n_tokens: float) -> bool:
     return alpha * _median_load(plan) * n_tokens >= tuning.LEAST_DAMPED_RUN
 
 
+def _hot_inputs_drive(plan: Plan, alpha: float, n_tokens: float) -> bool:
+    lead = plan.word_loads.max() / _median_load(plan)
+    return lead > tuning.MOST_DAMPED_LEAD and not _is_long(plan, alpha, n_tokens)
+
+
 def _unmerged_tokens(
     plan: Plan, options: Options, alpha: float, n_tokens: float, n_threads: int
 ) -> int:
@@ -66,9 +71,10 @@ def _private_rows(
     """Safe alphas for the first rows of each matrix, as far as their damping is harmless."""
     median_load, found = _median_load(plan), {}
     is_long = _is_long(plan, alpha, n_tokens)
+    # Damped input rows no longer shake the others out of their random start.
+    input_floor = 1 if _hot_inputs_drive(plan, alpha, n_tokens) else merging.least_share(2)
     for name, all_loads in plan.loads(weights).items():
-        # Damped input rows no longer shake the others out of their random start.
-        floor = 0 if is_long and name != "inputs" else merging.least_share(2)
+        floor = input_floor if name == "inputs" else 0 if is_long else merging.least_share(2)
         loads = all_loads[: chunk // tuning.TOKENS_PER_PRIVATE_ROW]
         safe_alphas = merging.safe_alphas(loads * chunk * n_threads)
         shares = np.maximum(safe_alphas / max(alpha, 1e-9), merging.least_share(n_threads))
@@ -85,7 +91,8 @@ def in_lanes(plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_work
     )
     most = tuning.MOST_LANES if _is_long(plan, alpha, n_tokens) else 2
     n_lanes = _as_many_as(most, n_workers, unmerged / tuning.SHORTEST_CHUNK)
-    if n_lanes == 1 or plan.in_order:  # where a few words dominate, damping their rows harms all
+    # Where a few words dominate, damping their rows harms all.
+    if n_lanes == 1 or plan.in_order or _hot_inputs_drive(plan, alpha, n_tokens):
         return plan
     return dataclasses.replace(
         plan,

@@ -94,6 +94,7 @@ def test_input_rows_that_drive_a_short_run_are_not_damped(plans, many_cpus, name
     options = task.options | {"workers": 2, "vector_size": 8, "epochs": 3}
     Word2Vec(task.corpus, **options)
     assert not len(plans[0].private_rows["inputs"]) and len(plans[0].private_rows["word_outputs"])
+    assert plans[0].pairs_in_flight <= 2
     assert Word2Vec(task.corpus, deterministic=True, **options).trained_with["workers"] == 1
 
 

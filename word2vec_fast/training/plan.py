@@ -77,6 +77,17 @@ class Plan:
             n_rows += np.diff(self.paths[0]) @ steps / steps.sum()
         return steps * max(n_rows / tuning.USUAL_ROWS, 1)
 
+    @cached_property
+    def median_load(self) -> float:
+        """Of the input row of a random token."""
+        loads = np.sort(self.word_loads)
+        totals = np.cumsum(loads)
+        return float(loads[np.searchsorted(totals, totals[-1] / 2)])
+
+    @cached_property
+    def highest_load(self) -> float:
+        return float(self.word_loads.max())
+
     def loads(self, weights: Weights) -> dict[str, np.ndarray]:
         """How hard one token of the corpus works each row, by matrix."""
         steps, loads = self._steps, {"inputs": self.word_loads}

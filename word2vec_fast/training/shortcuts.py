@@ -30,25 +30,19 @@ def is_brief_run(options: Options, n_tokens: float) -> bool:
     return is_plain and effort < tuning.BRIEF_EFFORT
 
 
-def _median_load(plan: Plan) -> float:
-    """Of the input row of a random token."""
-    loads = np.sort(plan.word_loads)
-    totals = np.cumsum(loads)
-    return float(loads[np.searchsorted(totals, totals[-1] / 2)])
-
-
 def _undamped_tokens(plan: Plan, alpha: float) -> float:
     """How many all workers may hold unmerged, before damping reaches ordinary rows."""
-    return tuning.SAFE_STEP / (max(alpha, 1e-9) * tuning.LEAST_LEAD * _median_load(plan))
+    return tuning.SAFE_STEP / (max(alpha, 1e-9) * tuning.LEAST_LEAD * plan.median_load)
 
 
 def _is_long(plan: Plan, alpha: float, n_tokens: float) -> bool:
-    return alpha * _median_load(plan) * n_tokens >= tuning.LEAST_DAMPED_RUN
+    return alpha * plan.median_load * n_tokens >= tuning.LEAST_DAMPED_RUN
 
 
 def _hot_inputs_drive(plan: Plan, alpha: float, n_tokens: float) -> bool:
-    lead = plan.word_loads.max() / _median_load(plan)
-    return lead > tuning.MOST_DAMPED_LEAD and not _is_long(plan, alpha, n_tokens)
+    """Whether a few far commoner words move the others off their start for much of the run."""
+    lead = plan.highest_load / plan.median_load
+    return lead > tuning.MOST_LEAD and not _is_long(plan, alpha, n_tokens)
 
 
 def _unmerged_tokens(
@@ -69,8 +63,7 @@ def _private_rows(
     plan: Plan, weights: Weights, alpha: float, n_tokens: float, chunk: int, n_threads: int
 ) -> dict[str, np.ndarray]:
     """Safe alphas for the first rows of each matrix, as far as their damping is harmless."""
-    median_load, found = _median_load(plan), {}
-    is_long = _is_long(plan, alpha, n_tokens)
+    is_long, found = _is_long(plan, alpha, n_tokens), {}
     # Damped input rows no longer shake the others out of their random start.
     input_floor = 1 if _hot_inputs_drive(plan, alpha, n_tokens) else merging.least_share(2)
     for name, all_loads in plan.loads(weights).items():
@@ -78,7 +71,7 @@ def _private_rows(
         loads = all_loads[: chunk // tuning.TOKENS_PER_PRIVATE_ROW]
         safe_alphas = merging.safe_alphas(loads * chunk * n_threads)
         shares = np.maximum(safe_alphas / max(alpha, 1e-9), merging.least_share(n_threads))
-        needed = np.maximum(tuning.LEAST_LEAD * median_load / np.maximum(loads, 1e-30), floor)
+        needed = np.maximum(tuning.LEAST_LEAD * plan.median_load / np.maximum(loads, 1e-30), floor)
         is_harmless = shares >= 0.99 * np.minimum(needed, 1)  # less rounding
         found[name] = safe_alphas[np.logical_and.accumulate(is_harmless)]
     return found
@@ -136,6 +129,8 @@ def with_shortcuts(
     if plan.negative:
         odds = plan.target_odds
         pairs = _as_many_as(pairs, tuning.MOST_ODDS_OVER_PAIRS / odds)
+        if _hot_inputs_drive(plan, alpha, n_tokens):
+            pairs = min(pairs, tuning.PAIRS_IN_FLIGHT_WHEN_DRIVEN)
         if weights.bags is None:
             pairs = _as_many_as(pairs, 1 + tuning.MOST_SKEW_OVER_PAIRS / skew)
         n_input_words = min(plan.n_context_words, pairs) if plan.skip_gram else plan.n_context_words

@@ -35,9 +35,10 @@ LEAST_LEAD = 4
 # Until the other rows have left their start, hot ones drive them. So more than two threads'
 # damping needs a run in which the median token's row moves this far, in alpha times load.
 LEAST_DAMPED_RUN = 350
-# In a shorter run, even two threads' damping of an input row with this much more load than the
-# median token's holds all rows back. Text has about 50; best sellers lost from 240, and not at 100.
-MOST_DAMPED_LEAD = 100
+# A shorter run is driven by any input row with this much more load than the median token's.
+# Text has about 50. Damping such rows cost best sellers accuracy from 240, and none at 100.
+MOST_LEAD = 100
+PAIRS_IN_FLIGHT_WHEN_DRIVEN = 2  # 5 lowered the agreement between seeds by 0.024
 # alpha times the load that a row can take between merges, from all its copies together.
 # On text, a third of this slows learning and four times it ruins the vectors.
 SAFE_STEP = 1.0

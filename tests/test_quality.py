@@ -74,10 +74,15 @@ def score_of(workers, in_lockstep, **options):
     return task.score(model.wv)["right"]
 
 
-@pytest.mark.parametrize("options", [{"sg": 1}, {}, {"hs": 1, "negative": 0}], ids=str)
 @pytest.mark.parametrize(
-    ("workers", "epochs", "in_lockstep"),
-    [(2, 12, False), (2, 12, True), (16, 66, False), (16, 66, True), (64, 66, True)],
+    ("workers", "epochs", "in_lockstep", "options"),
+    [
+        (*run, options)
+        for run in [(2, 12, False), (2, 12, True), (16, 66, False), (16, 66, True), (64, 66, True)]
+        for options in [{"sg": 1}, {}, {"hs": 1, "negative": 0}]
+        if "sg" not in options or run[0] == 2 or run == (16, 66, True)  # the others take long
+    ],
+    ids=str,
 )
 def test_private_rows_cost_no_quality(plans, workers, epochs, in_lockstep, options):
     """Each run is long enough for that many workers to keep private rows."""

@@ -82,7 +82,7 @@ def fit(
 
     for epoch in range(options.epochs):
         losses[:] = 0
-        for n_done, diagonal in enumerate(random.permutation(n_blocks), 1):
+        for n_done, diagonal in enumerate(random.permutation(n_blocks).tolist(), 1):
             run_shares(functools.partial(train, diagonal), n_threads)
             report((epoch + n_done / n_blocks) / options.epochs)
         history.append(float(losses.sum()) / n_cells)

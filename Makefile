@@ -50,7 +50,7 @@ lint: $(FOR_TESTS) $(VENV)/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(filter-out %.h,$(COMPILED))
 	$(BIN)/mypy
-	$(BIN)/stubtest --mypy-config-file pyproject.toml $(subst /,.,$(basename $(STUBS)))
+	$(BIN)/stubtest --mypy-config-file tools/stubtest.ini $(subst /,.,$(basename $(STUBS)))
 
 # The kernel and parser tests, on a separate build with bounds checks and sanitizers. Needs GCC.
 sanitize: $(FOR_TESTS) $(VENV)/with-lint

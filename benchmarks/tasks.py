@@ -80,7 +80,7 @@ def graph(path: str, n_walks: int = 10, length: int = 80) -> Task:
 
     def score(vectors: Any) -> dict[str, float]:
         features = vectors[names.tolist()]
-        classifier = OneVsRestClassifier(LogisticRegression(solver="liblinear", random_state=0))
+        classifier = OneVsRestClassifier(LogisticRegression(max_iter=1000))
         odds = classifier.fit(features[known], labels[known]).predict_proba(features[hidden])
         chosen = (-odds).argsort(axis=1).argsort(axis=1) < labels[hidden].sum(axis=1, keepdims=True)
         return {"F1": float((chosen & labels[hidden]).sum() / chosen.sum())}

@@ -9,6 +9,7 @@ from lockstep import many_cores
 
 from word2vec_fast import LineSentence, Word2Vec
 from word2vec_fast.training import shortcuts
+from word2vec_fast.training.weights import open_weights
 
 QUICK_MARGIN = 0.03  # for one trial, of two seeds
 
@@ -101,6 +102,17 @@ def test_input_rows_that_drive_a_short_run_are_not_damped(plans, many_cpus, name
     assert not len(plans[0].private_rows["inputs"]) and len(plans[0].private_rows["word_outputs"])
     assert plans[0].pairs_in_flight <= 2
     assert Word2Vec(task.corpus, deterministic=True, **options).trained_with["workers"] == 1
+
+
+def test_more_than_two_lanes_of_cbow_hold_half_as_much_unmerged():
+    model = Word2Vec(sample=0)
+    model.build_vocab_from_freq(dict.fromkeys(map(str, range(2100)), 100))
+    data, options = model._data, model.options
+    run = open_weights(data.inputs, data.outputs, options, False), model.alpha, 1e9
+    plan = shortcuts.with_shortcuts(data.plan(options), options, *run, 1)
+    two, many = (shortcuts.in_lanes(plan, *run, n_workers) for n_workers in (2, 16))
+    assert (two.n_lanes, many.n_lanes) == (2, 5)
+    assert 5 * many.chunk_tokens == pytest.approx(two.chunk_tokens, abs=10)
 
 
 @pytest.mark.parametrize(

@@ -79,11 +79,14 @@ def _private_rows(
 
 def in_lanes(plan: Plan, weights: Weights, alpha: float, n_tokens: float, n_workers: int) -> Plan:
     """A deterministic run, on as many of the workers as can keep every row private harmlessly."""
-    unmerged = min(
-        tuning.UNMERGED_TOKENS, tuning.UNMERGED_SHARE * n_tokens, _undamped_tokens(plan, alpha)
-    )
-    most = tuning.MOST_LANES if _is_long(plan, alpha, n_tokens) else 2
-    n_lanes = _as_many_as(most, n_workers, unmerged / tuning.SHORTEST_CHUNK)
+    undamped = _undamped_tokens(plan, alpha)
+    unmerged = min(tuning.UNMERGED_TOKENS, tuning.UNMERGED_SHARE * n_tokens, undamped)
+    of_many = unmerged if plan.skip_gram else min(unmerged, tuning.CBOW_LANES_SHARE * undamped)
+    n_lanes = _as_many_as(tuning.MOST_LANES, n_workers, of_many / tuning.SHORTEST_CHUNK)
+    if n_lanes > 2 and _is_long(plan, alpha, n_tokens):
+        unmerged = of_many
+    else:
+        n_lanes = _as_many_as(2, n_workers, unmerged / tuning.SHORTEST_CHUNK)
     # Where a few words dominate, damping their rows harms all.
     if n_lanes == 1 or plan.in_order or _hot_inputs_drive(plan, alpha, n_tokens):
         return plan

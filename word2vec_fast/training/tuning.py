@@ -45,6 +45,8 @@ SAFE_STEP = 1.0
 USUAL_ROWS = 6  # a load of 1 is one step against this many output rows
 
 MOST_LANES = 32  # of a deterministic run, each with the shortest chunk
+# Of the tokens that two lanes may hold unmerged, for more. All cost purchases 3% of their hits.
+CBOW_LANES_SHARE = 0.5
 
 # A chunk of one batch, unless its tokens are so costly that a checkpoint would wait for it.
 MOST_CHUNK_EFFORT = 2_000_000
